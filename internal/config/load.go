@@ -1,0 +1,166 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxTotalBytes bounds a file and all that it includes.
+const maxTotalBytes = 4 << 20
+
+// Load reads the arguments of redis-server: [redis.conf] [-] [--directive
+// value...]... The file comes first, then standard input if there is a "-",
+// then the flags, and the last value given wins.
+func Load(args []string) (*Live, error) {
+	given, err := parseCommandLine(args)
+	if err != nil {
+		return nil, err
+	}
+	live := new(Live)
+	if live.startDir, err = os.Getwd(); err != nil {
+		return nil, fmt.Errorf("find the working directory: %w", err)
+	}
+	live.file = resolve(live.startDir, given.file)
+
+	l := newLoader(live.startDir)
+	if live.file != "" {
+		if err := l.loadFile(live.file); err != nil {
+			return nil, err
+		}
+	}
+	if given.stdin {
+		if err := l.load("standard input", os.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	for _, flag := range given.flags {
+		if err := l.apply(flag); err != nil {
+			return nil, fmt.Errorf("command line: %w", err)
+		}
+	}
+	if err := l.defaultUser.check(l.config.RequirePass); err != nil {
+		return nil, err
+	}
+	l.config.derive()
+	live.current.Store(l.config)
+	live.noteIgnored(l.given)
+	return live, nil
+}
+
+// A loader applies statements, in order, to the default settings.
+type loader struct {
+	config      *Config
+	given       []*directive // once for each statement
+	grown       map[*directive]bool
+	defaultUser defaultUser
+
+	open      []fs.FileInfo // the chain of includes
+	filesRead int
+	bytesRead int
+}
+
+func newLoader(dir string) *loader {
+	l := &loader{config: initial(), grown: make(map[*directive]bool)}
+	l.config.Dir, l.config.texts[dirDirective] = dir, dir
+	return l
+}
+
+func (l *loader) load(source string, r io.Reader) error {
+	text, err := l.read(source, r)
+	if err != nil {
+		return err
+	}
+	number := 0
+	for line := range lines(text) {
+		number++
+		s, err := parseLine(line)
+		if s != nil {
+			err = l.apply(s)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", source, number, err)
+		}
+	}
+	return nil
+}
+
+func (l *loader) read(source string, r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(r, int64(maxTotalBytes-l.bytesRead+1)))
+	if l.bytesRead += len(text); l.bytesRead > maxTotalBytes {
+		return nil, fmt.Errorf("%s: the configuration is larger than %d MB", source, maxTotalBytes>>20)
+	}
+	return text, err
+}
+
+func (l *loader) apply(s *statement) error {
+	var err error
+	switch d := byName[s.name]; {
+	case d != nil:
+		err = l.assign(d, s)
+	case s.name == "include":
+		err = l.include(s)
+	case s.name == "user":
+		err = l.defaultUser.describe(s.values)
+	case slices.Contains(refusedStatements, s.name):
+		err = errors.New("not supported yet, and unsafe to ignore")
+	default:
+		return unknownDirective(s)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return nil
+}
+
+func (l *loader) assign(d *directive, s *statement) error {
+	text, err := s.text(d.shape)
+	if err != nil {
+		return err
+	}
+	switch {
+	case d == dirDirective:
+		if text, err = existingDir(resolve(l.config.Dir, text)); err != nil {
+			return err
+		}
+	case d == passwordDirective:
+		l.defaultUser.notePassword(text)
+	case d.shape == growingList:
+		if l.grown[d] && text != "" {
+			text = l.config.texts[d] + " " + text
+		}
+		l.grown[d] = true
+	}
+	l.given = append(l.given, d)
+	return d.assign(l.config, text)
+}
+
+// text returns the statement's value as CONFIG SET would be given it.
+func (s *statement) text(expected shape) (string, error) {
+	switch {
+	case len(s.values) == 0:
+		return "", errors.New(`a value is missing (an empty one is written "")`)
+	case slices.ContainsFunc(s.values[1:], func(value string) bool { return strings.HasPrefix(value, "#") }):
+		return "", errors.New("a comment needs a line of its own")
+	case expected == oneWord && len(s.values) > 1:
+		return "", fmt.Errorf("expected one value, not %d (one with spaces needs quotes)", len(s.values))
+	}
+	return strings.Join(s.values, " "), nil
+}
+
+// existingDir returns the directory's path as getcwd would give it.
+func existingDir(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", fmt.Errorf("%q: %w", path, errors.Unwrap(err))
+	}
+	if !info.IsDir() {
+		return "", fmt.Errorf("%q is not a directory", path)
+	}
+	return filepath.EvalSymlinks(path)
+}

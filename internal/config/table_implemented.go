@@ -1,0 +1,60 @@
+package config
+
+import (
+	"io/fs"
+	"log/slog"
+	"math"
+	"time"
+)
+
+const maxDatabases = 1024
+
+// Loading treats these two specially.
+var (
+	dirDirective      = implemented("dir", anyText, ".", func(c *Config) *string { return &c.Dir }).with(protected)
+	passwordDirective = implemented("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass }).with(secret)
+)
+
+// When a feature arrives, its directive moves here from another table and
+// gains a field.
+var implementedDirectives = []*directive{
+	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }).with(immutable),
+	implemented("port", portNumber, "6379", func(c *Config) *int { return &c.Port }).with(immutable),
+	implemented("unixsocket", anyText, "", func(c *Config) *string { return &c.UnixSocket }).with(immutable),
+	implemented("unixsocketperm", permissions, "0", func(c *Config) *fs.FileMode { return &c.UnixSocketPerm }).with(immutable),
+	implemented("tcp-backlog", count, "511", func(c *Config) *int { return &c.TCPBacklog }).with(immutable),
+	implemented("tcp-keepalive", seconds, "300", func(c *Config) *time.Duration { return &c.TCPKeepAlive }),
+	implemented("timeout", seconds, "0", func(c *Config) *time.Duration { return &c.IdleTimeout }),
+	implemented("event-loops", integer(0, MaxEventLoops), "0", func(c *Config) *int { return &c.EventLoops }).with(immutable),
+
+	implemented("protected-mode", yesNo, "yes", func(c *Config) *bool { return &c.ProtectedMode }),
+	passwordDirective,
+	implemented("maxclients", integer(1, math.MaxUint32), "10000", func(c *Config) *int { return &c.MaxClients }),
+	implemented("proto-max-bulk-len", memory(1<<20, math.MaxInt), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),
+	implemented("client-query-buffer-limit", memory(1<<20, math.MaxInt), "1gb", func(c *Config) *int { return &c.MaxQueryBufferBytes }),
+
+	implemented("databases", integer(1, maxDatabases), "16", func(c *Config) *int { return &c.Databases }).with(immutable),
+	implemented("hash-max-listpack-entries hash-max-ziplist-entries", longCount, "512", func(c *Config) *int { return &c.Limits.HashEntries }),
+	implemented("hash-max-listpack-value hash-max-ziplist-value", byteCount, "64", func(c *Config) *int { return &c.Limits.HashValueBytes }),
+	implemented("set-max-intset-entries", longCount, "512", func(c *Config) *int { return &c.Limits.IntegerSetEntries }),
+	implemented("set-max-listpack-entries", longCount, "128", func(c *Config) *int { return &c.Limits.SetEntries }),
+	implemented("set-max-listpack-value", longCount, "64", func(c *Config) *int { return &c.Limits.SetValueBytes }),
+	implemented("zset-max-listpack-entries zset-max-ziplist-entries", longCount, "128", func(c *Config) *int { return &c.Limits.SortedSetEntries }),
+	implemented("zset-max-listpack-value zset-max-ziplist-value", byteCount, "64", func(c *Config) *int { return &c.Limits.SortedSetValueBytes }),
+
+	dirDirective,
+	implemented("dbfilename", baseName("dbfilename", "filename"), "dump.rdb", func(c *Config) *string { return &c.DBFilename }).with(protected),
+	implemented("save", saveRules, "3600 1 300 100 60 10000", func(c *Config) *[]SaveRule { return &c.Save }),
+	implemented("stop-writes-on-bgsave-error", yesNo, "yes", func(c *Config) *bool { return &c.StopWritesOnSaveError }),
+	implemented("appendonly", yesNo, "yes", func(c *Config) *bool { return &c.AppendOnly }),
+	implemented("appendfsync", fsyncPolicy, "always", func(c *Config) *Fsync { return &c.AppendFsync }),
+	implemented("appenddirname", baseName("appenddirname", "dirname"), "appendonlydir", func(c *Config) *string { return &c.AppendDirname }).with(immutable),
+	implemented("appendfilename", baseName("appendfilename", "filename"), "appendonly.aof", func(c *Config) *string { return &c.AppendFilename }).with(immutable),
+	implemented("auto-aof-rewrite-percentage", count, "100", func(c *Config) *int { return &c.AutoRewritePercent }),
+	implemented("auto-aof-rewrite-min-size", fileSize, "64mb", func(c *Config) *int64 { return &c.AutoRewriteMinBytes }),
+
+	implemented("loglevel", logLevel, "notice", func(c *Config) *slog.Level { return &c.LogLevel }),
+	implemented("logfile", anyText, "", func(c *Config) *string { return &c.LogFile }).with(immutable),
+	implemented("pidfile", anyText, "", func(c *Config) *string { return &c.PidFile }).with(immutable),
+	implemented("daemonize", yesNo, "no", func(c *Config) *bool { return &c.Daemonize }).with(immutable),
+}
