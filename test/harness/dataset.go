@@ -1,0 +1,69 @@
+package harness
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Dataset describes the type, expiry and value of every key, by database and name.
+type Dataset map[string]string
+
+// Dataset reads everything that the server holds.
+func (s *Server) Dataset() Dataset {
+	s.t.Helper()
+	c := s.Connect()
+	defer c.Close()
+	dataset := Dataset{}
+	for db := 0; !c.Do("SELECT", strconv.Itoa(db)).IsError(); db++ {
+		keys := c.Must("KEYS", "*").Texts()
+		c.Expect(fmt.Sprint(":", len(keys)), "DBSIZE")
+		for _, key := range keys {
+			kind := c.Must("TYPE", key).Text
+			dataset[fmt.Sprintf("db%d %q", db, key)] = fmt.Sprint(kind, " expiring at ", c.Must("PEXPIRETIME", key).Text, " ", c.value(kind, key))
+		}
+	}
+	return dataset
+}
+
+func (c *Client) value(kind, key string) Reply {
+	c.t.Helper()
+	switch kind {
+	case "hash":
+		return c.Must("HGETALL", key).Sorted(2)
+	case "list":
+		return c.Must("LRANGE", key, "0", "-1")
+	case "set":
+		return c.Must("SMEMBERS", key).Sorted(1)
+	case "zset":
+		return c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
+	}
+	return c.Must("GET", key)
+}
+
+// ExpectDataset checks that the server holds exactly want.
+func (s *Server) ExpectDataset(want Dataset, when string) {
+	s.t.Helper()
+	got := s.Dataset()
+	either := maps.Clone(got)
+	maps.Copy(either, want)
+	for _, key := range slices.Sorted(maps.Keys(either)) {
+		if got[key] != want[key] {
+			s.t.Fatalf("%s, %s differs%s", when, key, Difference(got[key], want[key]))
+		}
+	}
+}
+
+// Difference shows two texts, on lines of their own, around where they part.
+func Difference(got, want string) string {
+	const contextBytes = 200
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if same > contextBytes {
+		got, want = "..."+got[same-contextBytes/2:], "..."+want[same-contextBytes/2:]
+	}
+	return fmt.Sprintf("\n got %.*s\nwant %.*s", 2*contextBytes, got, 2*contextBytes, want)
+}

@@ -1,0 +1,40 @@
+package harness
+
+import (
+	"net"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+var (
+	portsTried atomic.Int64
+	launching  sync.Mutex
+)
+
+// freePort looks below the ephemeral range, where no outgoing connection can
+// take the port while its server restarts. Each test process has its own start.
+func freePort(t testing.TB) int {
+	t.Helper()
+	const first, count, perProcess = 10000, 20000, 401
+	for range count {
+		port := first + (os.Getpid()*perProcess+int(portsTried.Add(1)))%count
+		if canListen(port) {
+			return port
+		}
+	}
+	t.Fatal("no loopback port is free")
+	return 0
+}
+
+func canListen(port int) bool {
+	// A child forked meanwhile would hold the port until it had called exec.
+	launching.Lock()
+	defer launching.Unlock()
+	listener, err := net.Listen("tcp", loopback(port))
+	return err == nil && listener.Close() == nil
+}
