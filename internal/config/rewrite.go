@@ -25,7 +25,7 @@ func (l *Live) Rewrite() error {
 	doc, err := readDocument(l.file, l.startDir)
 	if err == nil {
 		doc.update(l.Current())
-		err = replaceFile(l.file, []byte(strings.Join(doc.lines, "")))
+		err = doc.write(l.file)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", redisError("Rewriting config file"), err)
@@ -39,8 +39,9 @@ type document struct {
 	newline string
 	gives   *Config // what loading it would give
 
-	uses      map[*directive]*usage
-	userLines []int
+	uses          map[*directive]*usage
+	userLines     []int
+	includedBytes int
 }
 
 // usage is where a document sets one directive.
@@ -71,7 +72,16 @@ func readDocument(path, startDir string) (*document, error) {
 		}
 	}
 	doc.newline = cmp.Or(doc.newline, "\n")
+	doc.includedBytes = l.bytesRead - len(text)
 	return doc, nil
+}
+
+func (doc *document) write(path string) error {
+	text := strings.Join(doc.lines, "")
+	if len(text)+doc.includedBytes > maxTotalBytes {
+		return fmt.Errorf("the configuration would be larger than %d MB, and would not load", maxTotalBytes>>20)
+	}
+	return replaceFile(path, []byte(text))
 }
 
 // readRegularFile takes a missing file for an empty one.

@@ -107,8 +107,8 @@ func integer(low, high int) syntax[int] {
 	return number(readInteger, "argument couldn't be parsed into an integer", low, high)
 }
 
-func memory(low, high int) syntax[int] {
-	return number(readBytes, "argument must be a memory value", low, high)
+func bytesFrom(low int) syntax[int] {
+	return number(readBytes, "argument must be a memory value", low, math.MaxInt)
 }
 
 // The ranges that many directives share.
@@ -117,7 +117,7 @@ var (
 	positive   = integer(1, math.MaxInt32)
 	longCount  = integer(0, math.MaxInt)
 	portNumber = integer(0, math.MaxUint16)
-	byteCount  = memory(0, math.MaxInt)
+	byteCount  = bytesFrom(0)
 	fileSize   = convert(byteCount, func(n int) int64 { return int64(n) })
 	seconds    = convert(count, func(n int) time.Duration { return time.Duration(n) * time.Second })
 )

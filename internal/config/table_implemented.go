@@ -30,8 +30,8 @@ var implementedDirectives = []*directive{
 	implemented("protected-mode", yesNo, "yes", func(c *Config) *bool { return &c.ProtectedMode }),
 	passwordDirective,
 	implemented("maxclients", integer(1, math.MaxUint32), "10000", func(c *Config) *int { return &c.MaxClients }),
-	implemented("proto-max-bulk-len", memory(1<<20, math.MaxInt), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),
-	implemented("client-query-buffer-limit", memory(1<<20, math.MaxInt), "1gb", func(c *Config) *int { return &c.MaxQueryBufferBytes }),
+	implemented("proto-max-bulk-len", bytesFrom(1<<20), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),
+	implemented("client-query-buffer-limit", bytesFrom(1<<20), "1gb", func(c *Config) *int { return &c.MaxQueryBufferBytes }),
 
 	implemented("databases", integer(1, maxDatabases), "16", func(c *Config) *int { return &c.Databases }).with(immutable),
 	implemented("hash-max-listpack-entries hash-max-ziplist-entries", longCount, "512", func(c *Config) *int { return &c.Limits.HashEntries }),
