@@ -1,0 +1,33 @@
+package rdb
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrCorrupt marks input that is damaged, cut short or not RDB at all.
+	ErrCorrupt = errors.New("corrupt data")
+
+	// ErrUnsupported marks data that Redoubt cannot hold.
+	ErrUnsupported = errors.New("not supported")
+
+	errTruncated = corruptf("the file ends too early")
+)
+
+func corruptf(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))
+}
+
+func unsupported(what string) error {
+	return fmt.Errorf("%s are %w", what, ErrUnsupported)
+}
+
+// quote shows the start of a key or an element, safely for a log line.
+func quote(text []byte) string {
+	const maxBytes = 100
+	if len(text) > maxBytes {
+		return fmt.Sprintf("%q...", text[:maxBytes])
+	}
+	return fmt.Sprintf("%q", text)
+}

@@ -1,0 +1,84 @@
+package rdb
+
+import (
+	"hash/crc64"
+
+	"redoubt/internal/types"
+)
+
+// Record is one key with its value.
+type Record struct {
+	DB          int
+	Key         []byte
+	ExpiresAtMs int64 // Unix time; meaningful only with HasExpiry
+	HasExpiry   bool
+	String      []byte
+	Collection  types.Collection // nil for a string
+}
+
+const (
+	// writtenHeader carries the version of Redis 7.2.
+	writtenHeader = "REDIS0011"
+
+	firstVersionWithChecksum = 5
+
+	// bufferBytes spreads the cost of a system call, and of the wide table
+	// that hash/crc64 derives on every call, over thousands of keys.
+	bufferBytes = 256 << 10
+)
+
+// An entry of the file starts with one of these opcodes, or with a value type.
+const (
+	opSlotInfo      = 244
+	opFunction      = 245
+	opFunctionDraft = 246
+	opModuleAux     = 247
+	opIdle          = 248
+	opFrequency     = 249
+	opAux           = 250
+	opResize        = 251
+	opExpiryMs      = 252
+	opExpirySeconds = 253
+	opSelect        = 254
+	opEnd           = 255
+)
+
+// The value types.
+const (
+	typeString              = 0
+	typeList                = 1
+	typeSet                 = 2
+	typeSortedSetTextScores = 3
+	typeHash                = 4
+	typeSortedSet           = 5
+	typeHashZipmap          = 9
+	typeListZiplist         = 10
+	typeSetIntset           = 11
+	typeSortedSetZiplist    = 12
+	typeHashZiplist         = 13
+	typeListZiplistNodes    = 14
+	typeHashListpack        = 16
+	typeSortedSetListpack   = 17
+	typeListListpackNodes   = 18
+	typeSetListpack         = 20
+)
+
+// The first byte of a length says how wide it is. Where a string is due, it
+// may name a special encoding instead.
+const (
+	length14Bit = 0x40
+	length32Bit = 0x80
+	length64Bit = 0x81
+	stringInt8  = 0xc0
+	stringInt16 = 0xc1
+	stringInt32 = 0xc2
+	stringLZF   = 0xc3
+)
+
+var jonesTable = crc64.MakeTable(0x95ac9329ac4bc9b5)
+
+// updateChecksum extends Redis's CRC-64, which lacks the two inversions that
+// hash/crc64 applies.
+func updateChecksum(sum uint64, data []byte) uint64 {
+	return ^crc64.Update(^sum, jonesTable, data)
+}

@@ -1,0 +1,147 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"redoubt/internal/types"
+)
+
+// Reader reads the RDB files of Redis and Valkey.
+type Reader struct {
+	in     input
+	limits *types.Limits
+
+	version    uint64 // 0 until the header is read
+	fromValkey bool
+	db         int
+	record     Record
+	err        error // final, as Next returns it
+
+	// Memory that is reused from record to record.
+	key, element []byte
+	digits       [len("-9223372036854775808")]byte
+}
+
+// NewReader reads a file from r, and may read beyond its end. The limits decide
+// which collections come out packed.
+func NewReader(r io.Reader, limits *types.Limits) *Reader {
+	return &Reader{in: input{source: r, buffer: make([]byte, 0, bufferBytes)}, limits: limits}
+}
+
+// Offset counts the bytes decoded so far.
+func (r *Reader) Offset() int64 { return r.in.offset() }
+
+// Next returns the next key, expired or not, and io.EOF once the checksum has
+// been verified. The record, its Key and its String are valid until the next
+// call; its Collection is the caller's to keep, and is never empty.
+//
+// Any other error is final. It states the offset, and wraps ErrCorrupt,
+// ErrUnsupported or the error of the underlying reader.
+func (r *Reader) Next() (*Record, error) {
+	if r.version == 0 && r.err == nil {
+		r.readHeader()
+	}
+	for r.err == nil {
+		r.record = Record{}
+		valueType := r.readOpcodes()
+		if valueType == opEnd {
+			r.readTrailer()
+		} else {
+			r.key = r.in.string(r.key)
+		}
+		switch {
+		case r.in.err != nil:
+			r.err = fmt.Errorf("RDB offset %d: %w", r.in.errOffset, r.in.err)
+		case valueType == opEnd:
+			r.err = io.EOF
+		default:
+			r.record.DB, r.record.Key = r.db, r.key
+			if r.readValue(valueType); r.in.err != nil {
+				r.err = fmt.Errorf("RDB offset %d, database %d, key %s: %w", r.in.errOffset, r.db, quote(r.key), r.in.err)
+			} else if r.record.Collection == nil || r.record.Collection.Len() > 0 {
+				return &r.record, nil
+			}
+		}
+	}
+	return nil, r.err
+}
+
+// readHeader takes any version. New versions add types and opcodes but leave
+// the old ones alone, so a file is refused for what it holds, not for its age.
+func (r *Reader) readHeader() {
+	header := string(r.in.fixed(len(writtenHeader)))
+	digits, fromRedis := strings.CutPrefix(header, "REDIS")
+	if !fromRedis {
+		digits, r.fromValkey = strings.CutPrefix(header, "VALKEY")
+	}
+	version, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || version == 0 || digits == header {
+		r.in.fail(corruptf("%q is not the start of an RDB file", header))
+	}
+	r.version = version
+}
+
+// readOpcodes reads up to and including the next value type or the end mark.
+func (r *Reader) readOpcodes() byte {
+	in := &r.in
+	for in.err == nil {
+		switch opcode := in.byte(); opcode {
+		case opExpiryMs:
+			r.record.ExpiresAtMs, r.record.HasExpiry = signed(in.fixed(8)), true
+		case opExpirySeconds:
+			r.record.ExpiresAtMs, r.record.HasExpiry = signed(in.fixed(4))*1000, true
+		case opSelect:
+			db := in.length()
+			if db > math.MaxInt32 {
+				in.fail(corruptf("database number %d is out of range", db))
+			}
+			r.db = int(db)
+		case opFunction, opFunctionDraft:
+			in.fail(unsupported("function libraries"))
+		case opModuleAux:
+			in.fail(unsupported("module settings and state"))
+
+		// The rest are hints, without which no data is lost.
+		case opAux:
+			r.element = in.string(in.string(r.element))
+		case opFrequency:
+			in.byte()
+		case opIdle:
+			r.skipLengths(1)
+		case opResize:
+			r.skipLengths(2)
+		case opSlotInfo:
+			r.skipLengths(3)
+		default:
+			return opcode
+		}
+	}
+	return opEnd
+}
+
+func (r *Reader) skipLengths(count int) {
+	for range count {
+		r.in.length()
+	}
+}
+
+func (r *Reader) readTrailer() {
+	if r.version < firstVersionWithChecksum {
+		// Otherwise one flipped bit in the version would switch the check off.
+		if !r.in.exhausted() {
+			r.in.fail(corruptf("version %d has no checksum, yet data follows the end mark", r.version))
+		}
+		return
+	}
+	computed := r.in.checksum()
+	stored := binary.LittleEndian.Uint64(r.in.fixed(8))
+	// Redis stores zero under "rdbchecksum no".
+	if stored != computed && stored != 0 {
+		r.in.fail(corruptf("the checksum is %016x, but the contents give %016x", stored, computed))
+	}
+}

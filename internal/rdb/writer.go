@@ -1,0 +1,175 @@
+package rdb
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"time"
+
+	"redoubt/internal/types/hash"
+	"redoubt/internal/types/list"
+	"redoubt/internal/types/set"
+	"redoubt/internal/types/zset"
+)
+
+var errClosed = errors.New("the RDB writer is closed")
+
+// Writer writes an RDB file that Redis 7.2 loads. Its first error is final, so
+// a file that lacks a record never gets an end mark.
+type Writer struct {
+	out     *bufio.Writer
+	summed  summingWriter
+	db      int
+	err     error
+	scratch [9]byte
+}
+
+// NewWriter starts a file. It buffers, so w need not.
+func NewWriter(w io.Writer) *Writer {
+	writer := &Writer{summed: summingWriter{to: w}, db: -1}
+	writer.out = bufio.NewWriterSize(&writer.summed, bufferBytes)
+	writer.raw([]byte(writtenHeader))
+	writer.aux("ctime", strconv.FormatInt(time.Now().Unix(), 10))
+	writer.aux("created-by", "redoubt")
+	return writer
+}
+
+// Write adds a record and keeps no reference to it. Databases may come in any
+// order and may recur.
+func (w *Writer) Write(record *Record) error {
+	if record.DB < 0 {
+		w.fail(fmt.Errorf("key %s is in database %d, which RDB cannot express", quote(record.Key), record.DB))
+	}
+	if record.DB != w.db {
+		w.db = record.DB
+		w.byte(opSelect)
+		w.length(record.DB)
+	}
+	if record.HasExpiry {
+		w.byte(opExpiryMs)
+		w.uint64(uint64(record.ExpiresAtMs))
+	}
+	if record.Collection == nil {
+		w.byte(typeString)
+		w.string(record.Key)
+		w.string(record.String)
+	} else {
+		w.collection(record)
+	}
+	return w.err
+}
+
+// Close completes the file and flushes it. It neither syncs nor closes the
+// underlying writer.
+func (w *Writer) Close() error {
+	w.byte(opEnd)
+	w.flush()
+	w.uint64(w.summed.sum)
+	w.flush()
+	err := w.err
+	w.fail(errClosed)
+	return err
+}
+
+func (w *Writer) collection(record *Record) {
+	begin := func(valueType byte) {
+		w.byte(valueType)
+		w.string(record.Key)
+		w.length(record.Collection.Len())
+	}
+	switch collection := record.Collection.(type) {
+	case *list.List:
+		begin(typeList)
+		for element := range collection.All() {
+			w.string(element)
+		}
+	case *set.Set:
+		begin(typeSet)
+		for member := range collection.All() {
+			w.string(member)
+		}
+	case *hash.Hash:
+		begin(typeHash)
+		for field, value := range collection.All() {
+			w.string(field)
+			w.string(value)
+		}
+	case *zset.SortedSet:
+		begin(typeSortedSet)
+		for member, score := range collection.All() {
+			w.string(member)
+			w.uint64(math.Float64bits(score))
+		}
+	default:
+		w.fail(fmt.Errorf("key %s holds a %T, which has no RDB encoding", quote(record.Key), collection))
+	}
+}
+
+func (w *Writer) aux(name, value string) {
+	w.byte(opAux)
+	w.string([]byte(name))
+	w.string([]byte(value))
+}
+
+func (w *Writer) string(text []byte) {
+	w.length(len(text))
+	w.raw(text)
+}
+
+func (w *Writer) length(n int) {
+	switch {
+	case n < 1<<6:
+		w.byte(byte(n))
+	case n < 1<<14:
+		w.raw(binary.BigEndian.AppendUint16(w.scratch[:0], length14Bit<<8|uint16(n)))
+	case uint64(n) <= math.MaxUint32:
+		w.raw(binary.BigEndian.AppendUint32(append(w.scratch[:0], length32Bit), uint32(n)))
+	default:
+		w.raw(binary.BigEndian.AppendUint64(append(w.scratch[:0], length64Bit), uint64(n)))
+	}
+}
+
+func (w *Writer) uint64(n uint64) {
+	w.raw(binary.LittleEndian.AppendUint64(w.scratch[:0], n))
+}
+
+func (w *Writer) byte(b byte) {
+	if w.err == nil {
+		w.err = w.out.WriteByte(b)
+	}
+}
+
+// raw copies at most one buffer of data: bufio passes the rest straight on.
+func (w *Writer) raw(data []byte) {
+	if w.err == nil {
+		_, w.err = w.out.Write(data)
+	}
+}
+
+func (w *Writer) flush() {
+	if w.err == nil {
+		w.err = w.out.Flush()
+	}
+}
+
+func (w *Writer) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// summingWriter sits below the buffer, so the checksum runs over large blocks.
+type summingWriter struct {
+	to  io.Writer
+	sum uint64
+}
+
+func (s *summingWriter) Write(data []byte) (int, error) {
+	n, err := s.to.Write(data)
+	s.sum = updateChecksum(s.sum, data[:n])
+	return n, err
+}
