@@ -1,0 +1,107 @@
+// Package keyspace holds every key, with its value and its time of expiry.
+//
+// A key's hash picks one of up to 64 stripes. A stripe is a lock and one table
+// for each database. A table is a directory of segments (see hashdir), a
+// segment is an array of 8-byte slots sorted by hash, and a slot points to an
+// entry outside the Go heap that packs the key with its value. Only a value
+// too large for an entry lives on the heap, in a box.
+//
+// All access goes through a View, under the locks of the keys' stripes, taken
+// in ascending order. Every change passes through table.put or table.remove,
+// which keep three things true:
+//
+//   - a running Snapshot has the entry as it was before the change;
+//   - the bounds that lead the sweep to expired keys are never too late;
+//   - the View knows what it changed, so that a later reader can be made to
+//     wait for the log position of that change.
+//
+// Hash order is the same whatever a table's size. SCAN, the snapshot and the
+// sweep are therefore all one kind of walk, whose cursor is a hash.
+//
+// Giving each loop its own share of the keys would need no locks, but then
+// most commands would cross to another loop, which costs more than a lock.
+package keyspace
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+)
+
+// MaxStripes is the number of bits in Stripes.
+const MaxStripes = 64
+
+// Stripes is a set of stripes, one bit for each.
+type Stripes uint64
+
+// Keyspace is all the databases of a server.
+type Keyspace struct {
+	stripes []stripe
+	seed    maphash.Seed
+
+	// reshapedAt is the log position of the last change to whole databases. It
+	// is written under all locks, and so can be read under any.
+	reshapedAt int64
+
+	snapshotBehind atomic.Bool
+}
+
+// writeBuckets is how finely a stripe remembers where in the log its keys were
+// last changed. Keys that share a bucket wait for each other's commits.
+const writeBuckets = 1024
+
+type stripe struct {
+	mu            sync.Mutex
+	tables        []*table // by database; nil until first written
+	lastWrittenAt int64
+	writtenAt     [writeBuckets]int64
+}
+
+// New returns an empty keyspace. The number of stripes is rounded up to a
+// power of two, and limited to MaxStripes.
+func New(databases, stripes int) *Keyspace {
+	k := &Keyspace{
+		stripes: make([]stripe, min(1<<bits.Len(uint(stripes-1)), MaxStripes)),
+		seed:    maphash.MakeSeed(),
+	}
+	for i := range k.stripes {
+		k.stripes[i].tables = make([]*table, databases)
+	}
+	return k
+}
+
+// Databases is the number of databases.
+func (k *Keyspace) Databases() int { return len(k.stripes[0].tables) }
+
+// Hash places a key. It differs from one process to the next.
+func (k *Keyspace) Hash(key []byte) uint64 { return maphash.Bytes(k.seed, key) }
+
+// StripeOf returns the stripe of the key with this hash.
+func (k *Keyspace) StripeOf(hash uint64) Stripes { return 1 << k.stripeIndex(hash) }
+
+// AllStripes returns every stripe.
+func (k *Keyspace) AllStripes() Stripes { return ^Stripes(0) >> (MaxStripes - len(k.stripes)) }
+
+// Tables use the top of a hash, so stripes and write buckets use the bottom.
+func (k *Keyspace) stripeIndex(hash uint64) uint { return uint(hash) & uint(len(k.stripes)-1) }
+
+func writeBucket(hash uint64) uint { return uint(hash) / MaxStripes % writeBuckets }
+
+// Lock takes the locks of a set of stripes, and reports whether it had to wait.
+func (k *Keyspace) Lock(set Stripes) (waited bool) {
+	for ; set != 0; set &= set - 1 {
+		if mu := &k.stripes[bits.TrailingZeros64(uint64(set))].mu; !mu.TryLock() {
+			mu.Lock()
+			waited = true
+		}
+	}
+	return waited
+}
+
+// Unlock releases the locks of a set of stripes.
+func (k *Keyspace) Unlock(set Stripes) {
+	for ; set != 0; set &= set - 1 {
+		k.stripes[bits.TrailingZeros64(uint64(set))].mu.Unlock()
+	}
+}

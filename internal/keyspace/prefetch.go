@@ -1,0 +1,47 @@
+package keyspace
+
+import "redoubt/internal/offheap"
+
+// Prefetch starts to load what lookups of these hashes will read: first all
+// their slots, then all their entries. The cache misses of a batch then
+// overlap, instead of each command waiting for its own two. The caller holds
+// no lock; stripes that are busy are left out.
+func (k *Keyspace) Prefetch(db int, hashes []uint64) {
+	var tried, held Stripes
+	for _, hash := range hashes {
+		one, stripe := k.StripeOf(hash), &k.stripes[k.stripeIndex(hash)]
+		if tried&one == 0 && stripe.mu.TryLock() {
+			held |= one
+		}
+		tried |= one
+		if seg, tag := k.segmentIfHeld(held, db, hash); seg != nil {
+			home := seg.home(tag)
+			offheap.Prefetch(&seg.slots[home])
+			offheap.Prefetch(&seg.slots[min(home+cacheLineBytes/slotBytes-1, len(seg.slots)-1)])
+		}
+	}
+	for _, hash := range hashes {
+		if seg, tag := k.segmentIfHeld(held, db, hash); seg != nil {
+			if s := seg.slots[seg.seek(tag)]; s != 0 && s.tag() == tag {
+				e := s.entry()
+				offheap.Prefetch(&e[0])
+				offheap.Prefetch(&e[min(cacheLineBytes, len(e)-1)])
+			}
+		}
+	}
+	k.Unlock(held)
+}
+
+const cacheLineBytes = 64
+
+func (k *Keyspace) segmentIfHeld(held Stripes, db int, hash uint64) (seg *segment, tag uint32) {
+	if held&k.StripeOf(hash) == 0 {
+		return nil, 0
+	}
+	t := k.stripes[k.stripeIndex(hash)].tables[db]
+	if t == nil {
+		return nil, 0
+	}
+	seg, depth := t.directory.At(hash)
+	return seg, tagOf(hash, depth)
+}

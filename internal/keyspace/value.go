@@ -1,0 +1,52 @@
+package keyspace
+
+import (
+	"strconv"
+
+	"redoubt/internal/types"
+)
+
+// Value is what a key holds. The zero Value stands for a missing key.
+//
+// The Bytes of a Value from a View are the keyspace's own memory: read-only,
+// and valid until that key changes or its stripe is unlocked.
+type Value struct {
+	Bytes       []byte           // a string, or a packed collection
+	Large       types.Collection // a collection that has outgrown packing
+	Integer     int64            // a string in the form of a number, if IsInteger
+	ExpiresAtMs int64            // Unix time; zero for never
+	Kind        types.Kind
+	IsInteger   bool
+	ownership   ownership
+}
+
+// ownership tells a box whether it may keep a Value's Bytes without copying.
+type ownership uint8
+
+const (
+	borrowed  ownership = iota
+	givenAway           // nobody else has them
+	shared              // nobody changes them
+)
+
+// Digits is room for any Integer as text.
+type Digits [20]byte
+
+// Exists reports whether the key was there.
+func (v *Value) Exists() bool { return v.Kind != types.None }
+
+// Text returns a string value, using digits if it is held as a number.
+func (v *Value) Text(digits *Digits) []byte {
+	if v.IsInteger {
+		return strconv.AppendInt(digits[:0], v.Integer, 10)
+	}
+	return v.Bytes
+}
+
+// asBytes is for a box, which holds a number only beside a very long key.
+func (v *Value) asBytes() *Value {
+	if !v.IsInteger {
+		return v
+	}
+	return &Value{Bytes: v.Text(new(Digits))}
+}

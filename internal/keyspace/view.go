@@ -1,0 +1,189 @@
+package keyspace
+
+import (
+	"redoubt/internal/numeric"
+	"redoubt/internal/offheap"
+	"redoubt/internal/types"
+)
+
+// ExpiryMode says what a View does on meeting a key whose time has passed.
+type ExpiryMode uint8
+
+const (
+	// DeleteExpired deletes the key, and reports it so that it can be logged.
+	DeleteExpired ExpiryMode = iota
+	// HideExpired passes over the key. It is for reading while nothing can be logged.
+	HideExpired
+	// KeepExpired treats the key as alive. It is for replaying the log, which
+	// says itself when each key went.
+	KeepExpired
+)
+
+// View is one goroutine's access to the keyspace. The caller holds the lock of
+// every key that it names.
+type View struct {
+	DB     int
+	NowMs  int64
+	Expiry ExpiryMode
+
+	space     *Keyspace
+	onExpired func(db int, key []byte)
+	scratch   []byte
+	causality
+}
+
+// NewView returns a View of database 0, which reports to onExpired each key
+// that it is about to delete for its age.
+func (k *Keyspace) NewView(onExpired func(db int, key []byte)) View {
+	return View{space: k, onExpired: onExpired}
+}
+
+// HasPassed reports whether a key with this time of expiry is gone.
+func (v *View) HasPassed(expiresAtMs int64) bool {
+	return expiresAtMs != 0 && expiresAtMs < v.NowMs && v.Expiry != KeepExpired
+}
+
+type location struct {
+	stripe *stripe
+	table  *table // nil if the database has never had a key in this stripe
+	place
+}
+
+// locate finds a key, and deals with its expiry.
+func (v *View) locate(at *location, key []byte) (exists bool) {
+	at.hash = v.space.Hash(key)
+	at.stripe = &v.space.stripes[v.space.stripeIndex(at.hash)]
+	v.dependOn(at)
+	if at.table = at.stripe.tables[v.DB]; at.table == nil {
+		return false
+	}
+	at.table.find(&at.place, key)
+	if at.entry == nil || !v.HasPassed(at.entry.expiresAtMs()) {
+		return at.entry != nil
+	}
+	if v.Expiry == DeleteExpired {
+		v.expire(at, key)
+	}
+	return false
+}
+
+func (v *View) expire(at *location, key []byte) {
+	v.onExpired(v.DB, key)
+	v.noteWrite(at)
+	at.table.remove(&at.place)
+	at.entry = nil
+}
+
+// Get returns a key's value, for reading.
+func (v *View) Get(key []byte) (value Value) {
+	var at location
+	if v.locate(&at, key) {
+		at.table.read(at.entry, &value)
+	}
+	return value
+}
+
+// Edit is Get for a caller that may change a Large value in place, and will
+// then Put it.
+func (v *View) Edit(key []byte) Value {
+	value := v.take(key)
+	value.ownership = borrowed
+	return value
+}
+
+// take is Edit, and lets Put keep a box's bytes instead of copying them.
+func (v *View) take(key []byte) (value Value) {
+	var at location
+	if v.locate(&at, key) {
+		at.table.preserve(&at.place)
+		at.table.read(at.entry, &value)
+		if at.entry.isBoxed() {
+			value.ownership = givenAway
+			if at.table.boxOf(at.entry).shared {
+				value.ownership = shared
+			}
+		}
+	}
+	return value
+}
+
+// Put sets a key's value and time of expiry. It copies Bytes and keeps Large.
+func (v *View) Put(key []byte, value Value) {
+	if value.Kind == types.String && !value.IsInteger && len(value.Bytes) <= len(Digits{}) {
+		value.Integer, value.IsInteger = numeric.ParseInt(value.Bytes)
+	}
+	var at location
+	if v.locate(&at, key); at.table == nil {
+		at.table = newTable(v.space.seed)
+		at.stripe.tables[v.DB] = at.table
+	}
+	v.noteWrite(&at)
+	at.table.put(&at.place, key, &value)
+}
+
+// Delete removes a key and reports whether it existed.
+func (v *View) Delete(key []byte) bool {
+	var at location
+	if !v.locate(&at, key) {
+		return false
+	}
+	v.noteWrite(&at)
+	at.table.remove(&at.place)
+	return true
+}
+
+// SetExpiry changes the time of expiry of a key that exists; zero is never.
+func (v *View) SetExpiry(key []byte, atMs int64) {
+	value := v.take(key)
+	value.ExpiresAtMs = atMs
+	v.Put(key, value)
+}
+
+// Copy gives target, in database db, the value and expiry of source, which
+// exists. A large value's memory is shared until one of them changes.
+func (v *View) Copy(source []byte, db int, target []byte) {
+	var at location
+	var value Value
+	v.locate(&at, source)
+	at.table.read(at.entry, &value)
+	if at.entry.isBoxed() {
+		value.Large, value.ownership = at.table.boxOf(at.entry).freeze().large, shared
+	}
+	v.putIn(db, target, value)
+}
+
+// Move is Copy and then Delete of source, in constant time. The two keys differ.
+func (v *View) Move(source []byte, db int, target []byte) {
+	v.putIn(db, target, v.take(source))
+	v.Delete(source)
+}
+
+func (v *View) putIn(db int, key []byte, value Value) {
+	db, v.DB = v.DB, db
+	v.Put(key, value)
+	v.DB = db
+}
+
+// Patch writes data into a string at an offset, creating or padding it with
+// zeros as needed, and returns its length. Appending takes amortised constant time.
+func (v *View) Patch(key []byte, offset int, data []byte) (length int) {
+	value := v.take(key)
+	var digits Digits
+	old := value.Text(&digits)
+	length = max(len(old), offset+len(data))
+
+	patched := Value{Kind: types.String, ExpiresAtMs: value.ExpiresAtMs, ownership: givenAway}
+	switch {
+	case value.ownership == givenAway:
+		patched.Bytes = value.Bytes
+	case length > offheap.MaxBlockBytes:
+		patched.Bytes = append(make([]byte, 0, length), old...)
+	default:
+		v.scratch = append(append(v.scratch[:0], old...), make([]byte, length-len(old))...)
+		patched.Bytes, patched.ownership = v.scratch, borrowed
+	}
+	patched.Bytes = append(patched.Bytes, make([]byte, length-len(patched.Bytes))...)
+	copy(patched.Bytes[offset:], data)
+	v.Put(key, patched)
+	return length
+}

@@ -1,0 +1,103 @@
+package keyspace
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"redoubt/internal/hashdir"
+	"redoubt/internal/types"
+)
+
+// walk visits the slots from a hash onwards, in hash order, until *budget is
+// spent; visit spends it. It never stops between slots with equal tags, since
+// no cursor could tell them apart. The visitor must not add or remove keys.
+func (t *table) walk(from uint64, budget *int, visit func(*slot)) (next uint64, done bool) {
+	for {
+		seg, depth := t.directory.At(from)
+		first, last := hashdir.Span(from, depth)
+		previousTag := uint32(math.MaxUint32)
+		for i := seg.seek(tagOf(from, depth)); i < len(seg.slots); i++ {
+			seg.prefetchAhead(i)
+			s := &seg.slots[i]
+			if *s == 0 {
+				continue
+			}
+			if *budget <= 0 && s.tag() != previousTag {
+				return first | uint64(s.tag())<<tagShift>>depth, false
+			}
+			previousTag = s.tag()
+			visit(s)
+		}
+		if last == math.MaxUint64 {
+			return 0, true
+		}
+		from = last + 1
+	}
+}
+
+// A SCAN cursor is a stripe and the top of a hash. It stays below 2^53 because
+// some clients hold it in a float.
+const cursorHashBits = 47
+
+// Scan visits about count keys from a cursor onwards and returns the next
+// cursor; zero starts a scan and ends it. A key that exists throughout a scan
+// is visited at least once. It needs all stripes.
+func (v *View) Scan(cursor uint64, count int, visit func(key []byte, kind types.Kind)) (next uint64) {
+	v.dependOnAll()
+	from := cursor << (64 - cursorHashBits)
+	for i := cursor >> cursorHashBits; i < uint64(len(v.space.stripes)); i, from = i+1, 0 {
+		t := v.space.stripes[i].tables[v.DB]
+		if t == nil {
+			continue
+		}
+		stop, done := t.walk(from, &count, func(s *slot) {
+			count--
+			var value Value
+			e := s.entry()
+			if e.decode(&value); !v.HasPassed(value.ExpiresAtMs) {
+				visit(t.keyOf(e), value.Kind)
+			}
+		})
+		if !done {
+			return i<<cursorHashBits | stop>>(64-cursorHashBits)
+		}
+	}
+	return 0
+}
+
+// RandomKey returns a key, unless there is none. It needs all stripes.
+func (v *View) RandomKey() (key []byte, ok bool) {
+	const maxHiddenKeys = 100
+	for hidden := 0; hidden < maxHiddenKeys && v.Len() > 0; {
+		t := v.randomTable()
+		v.scratch = append(v.scratch[:0], t.keyOf(t.randomEntry())...)
+		if value := v.Get(v.scratch); value.Exists() {
+			return v.scratch, true
+		}
+		if v.Expiry == HideExpired {
+			hidden++
+		}
+	}
+	return nil, false
+}
+
+// randomTable weighs the tables of a database, which is not empty, by their keys.
+func (v *View) randomTable() *table {
+	n := rand.IntN(v.Len())
+	for i := 0; ; i++ {
+		if t := v.space.stripes[i].tables[v.DB]; t != nil {
+			if n -= t.count; n < 0 {
+				return t
+			}
+		}
+	}
+}
+
+func (t *table) randomEntry() entry {
+	for {
+		seg, _ := t.directory.At(rand.Uint64())
+		if s := seg.slots[rand.IntN(len(seg.slots))]; s != 0 {
+			return s.entry()
+		}
+	}
+}

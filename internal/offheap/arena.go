@@ -1,0 +1,88 @@
+// Package offheap allocates small blocks in memory that the garbage collector
+// neither scans nor counts.
+//
+// The process maps chunks of 64 MB and cuts them into pages of 32 KB. An Arena
+// takes pages from the shared pool and fills each with blocks of one size
+// class; a page whose last block is freed goes back to the pool, and Trim
+// hands idle pages back to the system. Chunks are never unmapped and blocks
+// are reached through bounds-checked slices, so a stale Ref can read wrong
+// bytes but cannot fault.
+//
+// Large []byte slabs on the Go heap would also go unscanned, but they count
+// towards the collector's pacing, and a part of one cannot be given back.
+package offheap
+
+// Ref names a block. It fits in RefBits bits, and zero names none.
+type Ref uint64
+
+// RefBits is the width of a Ref, which counts four-byte units: 4 TB in all.
+const RefBits = 40
+
+// Bytes returns the memory from the start of the block onwards. The caller
+// knows the block's length.
+func (r Ref) Bytes() []byte {
+	return chunks[uint16(r/unitsPerChunk)].memory[r%unitsPerChunk*unitBytes:]
+}
+
+// Fits reports whether Alloc would choose a block like this one for size bytes.
+func (r Ref) Fits(size int) bool {
+	return r.page().class == classOf(size)
+}
+
+func (r Ref) page() *page {
+	return &chunks[uint16(r/unitsPerChunk)].pages[r%unitsPerChunk/unitsPerPage]
+}
+
+// Arena owns blocks that can be released together. The zero value is empty.
+// It is not safe for concurrent use.
+type Arena struct {
+	open      [classCount]pageList // pages with a free block
+	full      pageList
+	usedBytes int64
+}
+
+// Alloc returns a block of at least size bytes, which is at most MaxBlockBytes.
+// Its contents are arbitrary.
+func (a *Arena) Alloc(size int) Ref {
+	class := classOf(size)
+	p := a.open[class].first
+	if p == nil {
+		p = pool.take()
+		p.format(class)
+		a.open[class].push(p)
+	}
+	ref := p.takeBlock()
+	if p.isFull() {
+		a.open[class].remove(p)
+		a.full.push(p)
+	}
+	a.usedBytes += int64(classBytes[class])
+	return ref
+}
+
+// Free gives back a block of this arena.
+func (a *Arena) Free(ref Ref) {
+	p := ref.page()
+	if p.isFull() {
+		a.full.remove(p)
+		a.open[p.class].push(p)
+	}
+	p.returnBlock(ref)
+	a.usedBytes -= int64(classBytes[p.class])
+	if p.live == 0 {
+		a.open[p.class].remove(p)
+		pool.give(p)
+	}
+}
+
+// Release frees every block, in a time that grows with the number of pages.
+func (a *Arena) Release() {
+	a.full.release()
+	for class := range a.open {
+		a.open[class].release()
+	}
+	a.usedBytes = 0
+}
+
+// UsedBytes is the size of all live blocks.
+func (a *Arena) UsedBytes() int64 { return a.usedBytes }
