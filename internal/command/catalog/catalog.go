@@ -1,0 +1,15 @@
+// Package catalog lists the families of commands that work on data alone.
+package catalog
+
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/command/keycmd"
+	"redoubt/internal/command/stringcmd"
+)
+
+// Families are the commands that need no server around them, and so all that the log can hold.
+var Families = []command.Family{
+	{Group: "generic", Commands: keycmd.Commands},
+	{Group: "server", Commands: keycmd.DatabaseCommands},
+	{Group: "string", Commands: stringcmd.Commands},
+}

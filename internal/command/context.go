@@ -1,0 +1,124 @@
+package command
+
+import (
+	"redoubt/internal/keyspace"
+	"redoubt/internal/resp"
+	"redoubt/internal/types"
+)
+
+// Context is what a handler works with. One serves all the commands of a loop,
+// so nothing in it may be kept after the handler returns.
+type Context struct {
+	Spec  *Spec
+	Args  [][]byte // the name first; read-only
+	Reply resp.Writer
+	Keys  keyspace.View
+
+	Limits         *types.Limits
+	MaxStringBytes int64
+
+	// Caller is the connection, for the few commands that are about it.
+	Caller Caller
+
+	// Logging says whether Effects are wanted.
+	Logging bool
+
+	Counts Counts
+
+	// Scratch is room for a handler's own use.
+	Scratch []byte
+
+	replyStart resp.Mark
+	changed    bool
+	effects    effects
+	handles    handles
+}
+
+// Caller is the connection that sent a command.
+type Caller interface {
+	// Await runs work, which may block, away from the loop and with no key
+	// locked. Its error, or else status, is the reply; the handler writes none.
+	Await(status string, work func() error)
+}
+
+// Counts are running totals for INFO, which the Context's owner collects.
+type Counts struct {
+	Changes, Hits, Misses, Expired int64
+}
+
+// NewContext returns a Context with default limits, on database 0.
+func NewContext(space *keyspace.Keyspace) *Context {
+	c := &Context{Limits: &types.DefaultLimits, MaxStringBytes: 512 << 20}
+	c.Keys = space.NewView(c.logExpiry)
+	return c
+}
+
+// Run runs a request of the right arity, whose keys the caller has locked. An
+// error takes the place of whatever the handler had written as its reply.
+func (c *Context) Run(spec *Spec, args [][]byte) error {
+	c.Spec, c.Args, c.replyStart, c.changed, c.effects.explicit = spec, args, c.Reply.Mark(), false, false
+	err := spec.Run(c)
+	if c.handles.inUse {
+		c.closeHandles(err == nil)
+	}
+	if err != nil {
+		c.Reply.Rewind(c.replyStart)
+		c.Reply.Error(err.Error())
+	} else if c.changed && c.Logging && !c.effects.explicit {
+		c.effects.in(c.Keys.DB).Request(args)
+	}
+	return err
+}
+
+// Abandon forgets the reply and the effects of a handler that panicked.
+func (c *Context) Abandon() {
+	c.Reply.Rewind(c.replyStart)
+	c.effects, c.handles = effects{}, handles{}
+}
+
+// Changed counts changes towards the save rules. Any at all make the command
+// one that is logged, and whose collections are stored.
+func (c *Context) Changed(count int) {
+	c.Counts.Changes += int64(count)
+	c.changed = c.changed || count > 0
+}
+
+// Lookup returns a key's value, and counts a hit or a miss.
+func (c *Context) Lookup(key []byte) keyspace.Value {
+	value := c.Keys.Get(key)
+	if value.Exists() {
+		c.Counts.Hits++
+	} else {
+		c.Counts.Misses++
+	}
+	return value
+}
+
+// A negative count lets a tiny request ask for any amount of reply.
+const (
+	maxRepeats          = 1 << 24
+	maxRepeatReplyBytes = 1 << 30
+)
+
+// Repeat calls write count times, within the limits on a reply with repeats.
+func (c *Context) Repeat(count int64, write func()) error {
+	if count > maxRepeats {
+		return ErrReplyTooLarge
+	}
+	for range count {
+		if write(); c.Reply.Mark()-c.replyStart > maxRepeatReplyBytes {
+			return ErrReplyTooLarge
+		}
+	}
+	return nil
+}
+
+// Shed lets go of buffers that one large command has grown.
+func (c *Context) Shed() {
+	if cap(c.Scratch) > maxKeptBytes {
+		c.Scratch = nil
+	}
+	c.Args = nil
+}
+
+const maxKeptBytes = 1 << 20

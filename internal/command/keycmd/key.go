@@ -1,0 +1,117 @@
+package keycmd
+
+import (
+	"bytes"
+
+	"redoubt/internal/command"
+)
+
+const errSameKey command.Error = "ERR source and destination objects are the same"
+
+func del(c *command.Context) error {
+	deleted := 0
+	for _, key := range c.Args[1:] {
+		if c.Keys.Delete(key) {
+			deleted++
+		}
+	}
+	c.Changed(deleted)
+	c.Reply.Int(deleted)
+	return nil
+}
+
+func exists(c *command.Context) error {
+	found := 0
+	for _, key := range c.Args[1:] {
+		if value := c.Lookup(key); value.Exists() {
+			found++
+		}
+	}
+	c.Reply.Int(found)
+	return nil
+}
+
+func typeOf(c *command.Context) error {
+	c.Reply.Status(c.Lookup(c.Args[1]).Kind.String())
+	return nil
+}
+
+func existsIn(c *command.Context, db int, key []byte) bool {
+	db, c.Keys.DB = c.Keys.DB, db
+	value := c.Keys.Get(key)
+	c.Keys.DB = db
+	return value.Exists()
+}
+
+func rename(c *command.Context) error {
+	source, target := c.Args[1], c.Args[2]
+	if !existsIn(c, c.Keys.DB, source) {
+		return command.ErrNoSuchKey
+	}
+	if !bytes.Equal(source, target) {
+		c.Keys.Move(source, c.Keys.DB, target)
+		c.Changed(1)
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func renameIfAbsent(c *command.Context) error {
+	if !existsIn(c, c.Keys.DB, c.Args[1]) {
+		return command.ErrNoSuchKey
+	}
+	moveIfAbsent(c, c.Keys.DB, c.Args[2])
+	return nil
+}
+
+func move(c *command.Context) error {
+	db, err := c.Database(c.Args[2])
+	switch {
+	case err != nil:
+		return err
+	case db == c.Keys.DB:
+		return errSameKey
+	case !existsIn(c, c.Keys.DB, c.Args[1]):
+		c.Reply.Flag(false)
+	default:
+		moveIfAbsent(c, db, c.Args[1])
+	}
+	return nil
+}
+
+func moveIfAbsent(c *command.Context, db int, target []byte) {
+	absent := !existsIn(c, db, target)
+	if absent {
+		c.Keys.Move(c.Args[1], db, target)
+		c.Changed(1)
+	}
+	c.Reply.Flag(absent)
+}
+
+func copyKey(c *command.Context) (err error) {
+	source, target, db, replace := c.Args[1], c.Args[2], c.Keys.DB, false
+	for options := c.Args[3:]; len(options) > 0; options = options[1:] {
+		switch {
+		case command.Is(options[0], "replace"):
+			replace = true
+		case command.Is(options[0], "db") && len(options) > 1:
+			options = options[1:]
+			if db, err = c.Database(options[0]); err != nil {
+				return err
+			}
+		default:
+			return command.ErrSyntax
+		}
+	}
+	if db == c.Keys.DB && bytes.Equal(source, target) {
+		return errSameKey
+	}
+	value := c.Lookup(source)
+	copies := value.Exists() && (replace || !existsIn(c, db, target))
+	if copies {
+		c.Keys.Copy(source, db, target)
+		c.Changed(1)
+	}
+	c.Reply.Flag(copies)
+	return nil
+}

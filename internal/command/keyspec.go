@@ -1,0 +1,72 @@
+package command
+
+import "redoubt/internal/numeric"
+
+// KeySpec says where a run of keys is among a command's arguments, and what the
+// command does to them. Make one with Key, KeyRange or CountedKeys.
+type KeySpec struct {
+	Index   int
+	Last    int // the last key's distance from Index or, if negative, from the end
+	Step    int
+	Counted bool // the argument at Index says how many keys follow it
+	Use     KeyUse
+
+	// UseIn, if set, narrows Use for the options of one request.
+	UseIn func(args [][]byte) KeyUse
+}
+
+// KeyUse is one of RO, RW, OW and RM, with what happens to the user's data.
+type KeyUse uint32
+
+// The uses of a key, in the order in which COMMAND lists them.
+const (
+	RO KeyUse = 1 << iota // read
+	RW                    // read and written
+	OW                    // overwritten
+	RM                    // removed
+	Access
+	Update
+	Insert
+	Delete
+	VariableUse
+)
+
+// Names returns the use as COMMAND shows it.
+func (u KeyUse) Names() []string {
+	return namesOf(uint32(u), "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "variable_flags")
+}
+
+// Key is the one key at index.
+func Key(index int, use KeyUse) KeySpec { return KeyRange(index, 0, 1, use) }
+
+// KeyRange is every step-th argument from index up to last; see KeySpec.Last.
+func KeyRange(index, last, step int, use KeyUse) KeySpec {
+	return KeySpec{Index: index, Last: last, Step: step, Use: use}
+}
+
+// CountedKeys is the keys that follow their count, which is at index.
+func CountedKeys(index int, use KeyUse) KeySpec {
+	return KeySpec{Index: index, Step: 1, Counted: true, Use: use}
+}
+
+// Keys lists a command's key specs.
+func Keys(specs ...KeySpec) []KeySpec { return specs }
+
+// FirstKey is Keys(Key(1, use)), as most commands have.
+func FirstKey(use KeyUse) []KeySpec { return Keys(Key(1, use)) }
+
+// Locate returns the positions of the keys in a request of the right arity. If
+// their count is not valid the range is empty, and the handler must refuse it.
+func (k *KeySpec) Locate(args [][]byte) (first, last, step int, valid bool) {
+	switch {
+	case k.Counted:
+		count, ok := numeric.ParseInt(args[k.Index])
+		if !ok || count < 1 || count >= int64(len(args)-k.Index) {
+			return 1, 0, 1, false
+		}
+		return k.Index + 1, k.Index + int(count), 1, true
+	case k.Last < 0:
+		return k.Index, len(args) + k.Last, k.Step, true
+	}
+	return k.Index, k.Index + k.Last, k.Step, true
+}
