@@ -35,6 +35,8 @@ type large struct {
 	scores *dict.Dict // member to encoded score
 }
 
+func newLarge() *large { return &large{newTree(), dict.New()} }
+
 func (l *large) insert(e element) {
 	var scratch [maxScoreBytes]byte
 	l.scores.Set(e.member, appendScore(scratch[:0], e.score))
@@ -192,7 +194,7 @@ func (z *SortedSet) unpack() {
 	if z.large != nil {
 		return
 	}
-	l := &large{newTree(), dict.New()}
+	l := newLarge()
 	for member, score := range z.All() {
 		l.insert(element{score, member})
 	}
@@ -217,6 +219,10 @@ func (z *SortedSet) Delete(member []byte) bool {
 func (z *SortedSet) DeleteRange(span Span) {
 	if z.large == nil {
 		z.packed = z.packed.remove(span)
+		return
+	}
+	if span == z.Whole() {
+		z.large = newLarge()
 		return
 	}
 	for member := range z.Range(span, Ascending) {
