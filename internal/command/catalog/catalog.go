@@ -4,6 +4,7 @@ package catalog
 import (
 	"redoubt/internal/command"
 	"redoubt/internal/command/keycmd"
+	"redoubt/internal/command/listcmd"
 	"redoubt/internal/command/stringcmd"
 )
 
@@ -12,4 +13,5 @@ var Families = []command.Family{
 	{Group: "generic", Commands: keycmd.Commands},
 	{Group: "server", Commands: keycmd.DatabaseCommands},
 	{Group: "string", Commands: stringcmd.Commands},
+	{Group: "list", Commands: listcmd.Commands},
 }

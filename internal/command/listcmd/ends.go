@@ -1,0 +1,144 @@
+package listcmd
+
+import (
+	cmd "redoubt/internal/command"
+	"redoubt/internal/types/list"
+)
+
+type condition bool
+
+const (
+	always   condition = false
+	ifExists condition = true
+)
+
+func push(end list.End, when condition) func(*cmd.Context) error {
+	return func(c *cmd.Context) error {
+		l, err := cmd.Edit[list.List](c, c.Args[1])
+		if err != nil {
+			return err
+		}
+		if when == always || l.Len() > 0 {
+			for _, element := range c.Args[2:] {
+				l.Push(end, element)
+			}
+			c.Changed(len(c.Args) - 2)
+		}
+		c.Reply.Int(l.Len())
+		return nil
+	}
+}
+
+func pop(end list.End) func(*cmd.Context) error {
+	return func(c *cmd.Context) error {
+		if len(c.Args) > 2 {
+			return popCounted(c, end)
+		}
+		l, err := cmd.Edit[list.List](c, c.Args[1])
+		switch {
+		case err != nil:
+			return err
+		case l.Len() == 0:
+			c.Reply.Null()
+		default:
+			c.Reply.Bulk(l.Peek(end))
+			l.Drop(end, 1)
+			c.Changed(1)
+		}
+		return nil
+	}
+}
+
+func popCounted(c *cmd.Context, end list.End) error {
+	if len(c.Args) > 3 {
+		return cmd.WrongArity(c.Spec.FullName)
+	}
+	count, err := cmd.IntAtLeast(c.Args[2], 0, cmd.ErrNotPositive)
+	if err != nil {
+		return err
+	}
+	l, err := cmd.Edit[list.List](c, c.Args[1])
+	switch {
+	case err != nil:
+		return err
+	case l.Len() == 0:
+		c.Reply.NullArray()
+	default:
+		take(c, l, end, count)
+	}
+	return nil
+}
+
+func multiPop(c *cmd.Context) error {
+	request, err := cmd.MultiPopArgs(c.Args[1:], "left", "right")
+	if err != nil {
+		return err
+	}
+	for _, key := range request.Keys {
+		// Editing every missing key would hold a handle for each.
+		if value := c.Keys.Get(key); !value.Exists() {
+			continue
+		}
+		l, err := cmd.Edit[list.List](c, key)
+		if err != nil {
+			return err
+		}
+		c.Reply.Array(2)
+		c.Reply.Bulk(key)
+		take(c, l, list.End(request.FromFront), request.Count)
+		return nil
+	}
+	c.Reply.NullArray()
+	return nil
+}
+
+// take pops up to count elements into an array.
+func take(c *cmd.Context, l *list.List, end list.End, count int64) {
+	n := int(min(count, int64(l.Len())))
+	replyWithElements(c, l, end, 0, n)
+	l.Drop(end, n)
+	c.Changed(n)
+}
+
+func moveBackToFront(c *cmd.Context) error { return move(c, list.Back, list.Front) }
+
+func moveBetweenEnds(c *cmd.Context) error {
+	from, fromOK := parseEnd(c.Args[3])
+	to, toOK := parseEnd(c.Args[4])
+	if !fromOK || !toOK {
+		return cmd.ErrSyntax
+	}
+	return move(c, from, to)
+}
+
+func parseEnd(arg []byte) (end list.End, ok bool) {
+	if cmd.Is(arg, "left") {
+		return list.Front, true
+	}
+	return list.Back, cmd.Is(arg, "right")
+}
+
+func move(c *cmd.Context, from, to list.End) error {
+	source, err := cmd.Edit[list.List](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	if source.Len() == 0 {
+		c.Reply.Null()
+		return nil
+	}
+	destination, err := cmd.Edit[list.List](c, c.Args[2])
+	if err != nil {
+		return err
+	}
+	element := source.Peek(from)
+	c.Reply.Bulk(element)
+	if source != destination {
+		destination.Push(to, element)
+		source.Drop(from, 1)
+	} else if from != to {
+		source.Rotate(from)
+	}
+	c.Changed(1)
+	return nil
+}
