@@ -3,8 +3,10 @@ package catalog
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/command/hashcmd"
 	"redoubt/internal/command/keycmd"
 	"redoubt/internal/command/listcmd"
+	"redoubt/internal/command/setcmd"
 	"redoubt/internal/command/stringcmd"
 )
 
@@ -13,5 +15,7 @@ var Families = []command.Family{
 	{Group: "generic", Commands: keycmd.Commands},
 	{Group: "server", Commands: keycmd.DatabaseCommands},
 	{Group: "string", Commands: stringcmd.Commands},
+	{Group: "hash", Commands: hashcmd.Commands},
+	{Group: "set", Commands: setcmd.Commands},
 	{Group: "list", Commands: listcmd.Commands},
 }

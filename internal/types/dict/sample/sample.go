@@ -55,23 +55,13 @@ func selectInOnePass(source Source, count int) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// Repeating yields count independent draws from a source that is not empty.
-func Repeating(source Source, count int) iter.Seq2[[]byte, []byte] {
+// Drawer returns a function that makes independent draws from a source that is
+// not empty, in the way that is cheapest for about count of them.
+func Drawer(source Source, count int) (draw func() (key, value []byte)) {
 	const drawsWorthAnIndex = 16
-	return func(yield func(key, value []byte) bool) {
-		draw := source.Random
-		if source.Len() <= smallSourceEntries && count >= drawsWorthAnIndex {
-			draw = indexed(source)
-		}
-		for range count {
-			if !yield(draw()) {
-				return
-			}
-		}
+	if source.Len() > smallSourceEntries || count < drawsWorthAnIndex {
+		return source.Random
 	}
-}
-
-func indexed(source Source) (draw func() (key, value []byte)) {
 	entries := make([][2][]byte, 0, source.Len())
 	for key, value := range source.All() {
 		entries = append(entries, [2][]byte{bytes.Clone(key), bytes.Clone(value)})

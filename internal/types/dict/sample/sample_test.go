@@ -9,6 +9,17 @@ import (
 	"redoubt/internal/types/dict"
 )
 
+func repeating(source Source, count int) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		draw := Drawer(source, count)
+		for range count {
+			if !yield(draw()) {
+				return
+			}
+		}
+	}
+}
+
 func TestSamplesAreCompleteAndFair(t *testing.T) {
 	for _, test := range []struct {
 		draw           func(Source, int) iter.Seq2[[]byte, []byte]
@@ -19,9 +30,9 @@ func TestSamplesAreCompleteAndFair(t *testing.T) {
 		{Distinct, 10, math.MaxInt, true},
 		{Distinct, 600, 50, true},
 		{Distinct, 600, 400, true},
-		{Repeating, 10, 3, false},
-		{Repeating, 10, 100, false},
-		{Repeating, 600, 700, false},
+		{repeating, 10, 3, false},
+		{repeating, 10, 100, false},
+		{repeating, 600, 700, false},
 	} {
 		source, size := dict.New(), test.count
 		for i := range test.entries {

@@ -1,0 +1,54 @@
+package setcmd
+
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/types/set"
+)
+
+func add(c *command.Context) error {
+	s, err := command.Edit[set.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	added := s.AddAll(c.Args[2:], c.Limits)
+	c.Changed(added)
+	c.Reply.Int(added)
+	return nil
+}
+
+func remove(c *command.Context) error {
+	s, err := command.Edit[set.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	before := s.Len()
+	for _, member := range c.Args[2:] {
+		s.Remove(member)
+	}
+	c.Changed(before - s.Len())
+	c.Reply.Int(before - s.Len())
+	return nil
+}
+
+func move(c *command.Context) error {
+	source, err := command.Edit[set.Set](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	if source.Len() == 0 { // whatever the destination holds
+		c.Reply.Flag(false)
+		return nil
+	}
+	destination, err := command.Edit[set.Set](c, c.Args[2])
+	if err != nil {
+		return err
+	}
+	member := c.Args[3]
+	found := source.Contains(member)
+	if found && source != destination {
+		source.Remove(member)
+		c.Changed(1 + destination.AddAll(c.Args[3:], c.Limits))
+	}
+	c.Reply.Flag(found)
+	return nil
+}
