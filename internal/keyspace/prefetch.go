@@ -1,6 +1,6 @@
 package keyspace
 
-import "redoubt/internal/offheap"
+import "redoubt/internal/lowlevel"
 
 // Prefetch starts to load what lookups of these hashes will read: first all
 // their slots, then all their entries. The cache misses of a batch then
@@ -16,16 +16,16 @@ func (k *Keyspace) Prefetch(db int, hashes []uint64) {
 		tried |= one
 		if seg, tag := k.segmentIfHeld(held, db, hash); seg != nil {
 			home := seg.home(tag)
-			offheap.Prefetch(&seg.slots[home])
-			offheap.Prefetch(&seg.slots[min(home+cacheLineBytes/slotBytes-1, len(seg.slots)-1)])
+			lowlevel.Prefetch(&seg.slots[home])
+			lowlevel.Prefetch(&seg.slots[min(home+cacheLineBytes/slotBytes-1, len(seg.slots)-1)])
 		}
 	}
 	for _, hash := range hashes {
 		if seg, tag := k.segmentIfHeld(held, db, hash); seg != nil {
 			if s := seg.slots[seg.seek(tag)]; s != 0 && s.tag() == tag {
 				e := s.entry()
-				offheap.Prefetch(&e[0])
-				offheap.Prefetch(&e[min(cacheLineBytes, len(e)-1)])
+				lowlevel.Prefetch(&e[0])
+				lowlevel.Prefetch(&e[min(cacheLineBytes, len(e)-1)])
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"slices"
 
+	"redoubt/internal/lowlevel"
 	"redoubt/internal/offheap"
 )
 
@@ -127,6 +128,6 @@ func (s *segment) tryRefill(sorted []slot, length int) (ok bool) {
 func (s *segment) prefetchAhead(i int) {
 	const distance = 12
 	if i+distance < len(s.slots) && s.slots[i+distance] != 0 {
-		offheap.Prefetch(&s.slots[i+distance].entry()[0])
+		lowlevel.Prefetch(&s.slots[i+distance].entry()[0])
 	}
 }

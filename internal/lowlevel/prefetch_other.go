@@ -1,6 +1,6 @@
 //go:build !amd64 && !arm64
 
-package offheap
+package lowlevel
 
 // Prefetch does nothing on this architecture.
 func Prefetch[T any](*T) {}

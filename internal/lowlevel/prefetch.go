@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package offheap
+package lowlevel
 
 import "unsafe"
 

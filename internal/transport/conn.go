@@ -1,0 +1,210 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+)
+
+// maxUnsentBytes is where a client that does not read its replies stops being served.
+const maxUnsentBytes = 4 << 20
+
+// Conn is one connection. Its exported methods may be called from any goroutine.
+type Conn struct {
+	loop          *loop
+	socket        socket
+	session       Session
+	local, remote net.Addr
+
+	input  inbox
+	output outbox
+	next   Next
+
+	inputEnded   bool // the client has sent all that it will; it may still read
+	writeBlocked bool
+	isDue        bool // in loop.due
+	isUnsent     bool // in loop.unsent
+	closed       bool
+
+	killed                  atomic.Bool
+	inputBytes, outputBytes atomic.Int64
+}
+
+// LocalAddr is the address that the client connected to.
+func (c *Conn) LocalAddr() net.Addr { return c.local }
+
+// RemoteAddr is the client's address.
+func (c *Conn) RemoteAddr() net.Addr { return c.remote }
+
+// Buffered returns the bytes received but not executed, and replied but not sent.
+func (c *Conn) Buffered() (input, output int64) { return c.inputBytes.Load(), c.outputBytes.Load() }
+
+// Wake has a session that returned OnWake served again.
+func (c *Conn) Wake() { c.loop.post(func() { c.loop.woken = append(c.loop.woken, c) }) }
+
+// Kill closes the connection and drops its unsent replies.
+func (c *Conn) Kill() {
+	c.killed.Store(true)
+	c.Wake()
+}
+
+func (c *Conn) onWake() {
+	if c.killed.Load() {
+		c.close(nil)
+	} else if c.next == OnWake {
+		c.next = NextTurn
+		c.settle()
+	}
+}
+
+func (c *Conn) onReady() {
+	if c.closed {
+		return
+	}
+	if c.writeBlocked {
+		c.markUnsent()
+	}
+	if !c.wantsInput() {
+		return
+	}
+	l := c.loop
+	switch n, err := c.socket.read(l.readBuffer); {
+	case err == nil:
+		l.traffic.Reads++
+		l.traffic.InputBytes += int64(n)
+		c.serve(l.readBuffer[:n])
+	case errors.Is(err, io.EOF):
+		c.inputEnded = true
+		c.settle()
+	case !errors.Is(err, errWouldBlock):
+		c.close(nil)
+	}
+}
+
+// serve runs the session on the waiting input and on fresh, which is borrowed.
+func (c *Conn) serve(fresh []byte) {
+	if c.closed {
+		return
+	}
+	if c.next == OnInput {
+		c.next = NextTurn
+	}
+	if c.input.len() > 0 {
+		c.input.add(fresh)
+		fresh = nil
+	}
+	if c.mayRun() {
+		if fresh != nil {
+			fresh = fresh[c.run(fresh):]
+		} else {
+			c.input.drop(c.run(c.input.bytes()))
+		}
+	}
+	c.input.add(fresh)
+	if limit := c.session.MaxInputBytes(); c.input.len() > limit {
+		c.close(fmt.Errorf("its requests passed the limit of %d bytes (client-query-buffer-limit)", limit))
+		return
+	}
+	c.settle()
+}
+
+func (c *Conn) run(input []byte) (consumed int) {
+	result := c.session.Serve(input, c.output.buffer(&c.loop.buffers))
+	c.accept(result)
+	return result.Consumed
+}
+
+func (c *Conn) accept(result Result) {
+	c.next = result.Next
+	c.output.extend(result.Output, result.Needs)
+	c.markUnsent()
+}
+
+// mayRun stops a session whose replies pile up. But some clients send a whole
+// pipeline before they read, and then it is cheaper to keep whichever is
+// smaller, the requests or their replies.
+func (c *Conn) mayRun() bool {
+	return c.next == NextTurn && c.output.len() <= max(maxUnsentBytes, c.input.len())
+}
+
+// wantsInput lets TCP hold a client back while it is we who are behind. If the
+// client is, by not reading, then not to read either would be a deadlock.
+func (c *Conn) wantsInput() bool {
+	return !c.inputEnded && c.next != Never && (c.next == OnInput || c.writeBlocked || c.input.len() < readBufferBytes)
+}
+
+func (c *Conn) markUnsent() {
+	if !c.isUnsent {
+		c.isUnsent = true
+		c.loop.unsent = append(c.loop.unsent, c)
+	}
+}
+
+// send writes the replies that are committed, and clears isUnsent if none is held.
+func (c *Conn) send(committed int64) {
+	if c.closed {
+		c.isUnsent = false
+		return
+	}
+	ready := c.output.release(committed)
+	if c.isUnsent = c.output.holdsAny(); len(ready) == 0 && c.isUnsent {
+		return
+	}
+	n := 0
+	if len(ready) > 0 {
+		var err error
+		if n, err = c.socket.write(ready); err != nil && !errors.Is(err, errWouldBlock) {
+			c.close(nil)
+			return
+		}
+		c.loop.traffic.Writes++
+		c.loop.traffic.OutputBytes += int64(n)
+	}
+	c.writeBlocked = n < len(ready)
+	c.output.drop(n, &c.loop.buffers)
+	c.settle()
+}
+
+// settle follows every change of state: it closes, schedules or polls the connection.
+func (c *Conn) settle() {
+	if c.closed {
+		return
+	}
+	if finished := c.next == Never || c.inputEnded && c.next == OnInput; finished && c.output.len() == 0 {
+		c.close(nil)
+		return
+	}
+	if c.mayRun() && !c.isDue {
+		c.isDue = true
+		c.loop.due = append(c.loop.due, c)
+	}
+	if err := c.socket.watch(c.wantsInput(), c.writeBlocked); err != nil {
+		c.close(err)
+		return
+	}
+	publish(&c.inputBytes, c.input.len())
+	if !c.isUnsent || c.output.holdsAny() {
+		publish(&c.outputBytes, c.output.len())
+	}
+}
+
+// publish skips the store, which is the costly part, when nothing has changed.
+func publish(shown *atomic.Int64, value int) {
+	if shown.Load() != int64(value) {
+		shown.Store(int64(value))
+	}
+}
+
+func (c *Conn) close(reason error) {
+	if c.closed {
+		return
+	}
+	c.closed, c.input, c.output = true, inbox{}, outbox{}
+	delete(c.loop.conns, c)
+	if c.session != nil {
+		c.session.Close(reason)
+	}
+	c.socket.close()
+}

@@ -1,0 +1,132 @@
+package transport
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+)
+
+const readBufferBytes = 64 << 10
+
+type loop struct {
+	worker Worker
+	poller poller
+
+	conns      map[*Conn]struct{}
+	due        []*Conn // to be served in the next turn
+	unsent     []*Conn // with replies that are new or held
+	readBuffer []byte
+	buffers    bufferPool
+	traffic    Traffic
+
+	holdsReplies atomic.Bool
+	wakePending  atomic.Bool
+
+	mu        sync.Mutex // guards the rest, which other goroutines use
+	arrivals  []net.Conn
+	woken     []*Conn
+	stopped   bool
+	published Traffic
+}
+
+func newLoop(worker Worker, p poller) *loop {
+	return &loop{worker: worker, poller: p, conns: make(map[*Conn]struct{}), readBuffer: make([]byte, readBufferBytes)}
+}
+
+func (l *loop) run() {
+	var ready []*Conn
+	for stopped := false; !stopped; {
+		ready = l.poller.wait(ready[:0], len(l.due) == 0)
+		stopped = l.takeMail()
+		for _, c := range ready {
+			c.onReady()
+		}
+		ready = append(ready[:0], l.due...)
+		l.due = l.due[:0]
+		for _, c := range ready {
+			c.isDue = false
+			c.serve(nil)
+		}
+		clear(ready)
+
+		l.worker.EndTurn()
+		l.sendCommitted()
+		l.traffic.Turns++
+	}
+	for c := range l.conns {
+		c.close(nil)
+	}
+	l.poller.close()
+}
+
+func (l *loop) sendCommitted() {
+	if len(l.unsent) == 0 {
+		return
+	}
+	// Raised before Committed is read, so that a commit after that must nudge us.
+	l.holdsReplies.Store(true)
+	committed, held := l.worker.Committed(), l.unsent[:0]
+	for _, c := range l.unsent {
+		if c.send(committed); c.isUnsent {
+			held = append(held, c)
+		}
+	}
+	clear(l.unsent[len(held):])
+	if l.unsent = held; len(held) == 0 {
+		l.holdsReplies.Store(false)
+	}
+}
+
+func (l *loop) takeMail() (stopped bool) {
+	l.wakePending.Store(false)
+	l.mu.Lock()
+	arrivals, woken, stopped := l.arrivals, l.woken, l.stopped
+	l.arrivals, l.woken, l.published = nil, nil, l.traffic
+	l.mu.Unlock()
+
+	for _, accepted := range arrivals {
+		l.open(accepted)
+	}
+	for _, c := range woken {
+		c.onWake()
+	}
+	return stopped
+}
+
+func (l *loop) open(accepted net.Conn) {
+	c := &Conn{loop: l, local: accepted.LocalAddr(), remote: accepted.RemoteAddr()}
+	var err error
+	if c.socket, err = l.poller.attach(c, accepted); err != nil {
+		return // out of descriptors: the client sees its connection closed
+	}
+	l.conns[c] = struct{}{}
+	var refusal []byte
+	if c.session, refusal = l.worker.Open(c); c.session == nil {
+		c.accept(Result{Output: refusal, Next: Never})
+	}
+	c.settle()
+}
+
+func (l *loop) adopt(accepted net.Conn) {
+	if !l.post(func() { l.arrivals = append(l.arrivals, accepted) }) {
+		_ = accepted.Close() // nothing was sent on it
+	}
+}
+
+func (l *loop) stop() { l.post(func() { l.stopped = true }) }
+
+// post changes the loop's mail and wakes it, unless it has been stopped.
+func (l *loop) post(change func()) (posted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped {
+		return false
+	}
+	change()
+	if !l.wakePending.Swap(true) {
+		l.poller.wake()
+	}
+	return true
+}
+
+func (l *loop) wake() { l.post(func() {}) }

@@ -1,0 +1,36 @@
+package transport
+
+import (
+	"errors"
+	"net"
+)
+
+// socket is a connection that never blocks.
+type socket interface {
+	// read and write return errWouldBlock if they can do nothing now.
+	read(into []byte) (int, error)
+	write(data []byte) (int, error)
+
+	// watch says which readiness the loop wants to hear of.
+	watch(reading, writing bool) error
+
+	close()
+}
+
+var errWouldBlock = errors.New("socket is not ready")
+
+// poller lets a loop sleep until it has something to do.
+type poller interface {
+	// attach takes over a new connection.
+	attach(c *Conn, accepted net.Conn) (socket, error)
+
+	// wait appends the connections whose sockets are ready. If it may block,
+	// it does so until there is one or wake has been called.
+	wait(ready []*Conn, mayBlock bool) []*Conn
+
+	// wake may be called from any goroutine.
+	wake()
+
+	close()
+	name() string
+}
