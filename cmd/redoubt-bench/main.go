@@ -1,0 +1,49 @@
+// Command redoubt-bench compares a Redis-compatible server with its peers.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"redoubt/internal/bench"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := newCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func newCommand() *cobra.Command {
+	var config bench.Config
+	command := &cobra.Command{
+		Use:   "redoubt-bench [flags] OURS PEER...",
+		Short: "Compare a Redis-compatible server with its peers",
+		Long: `Compare a Redis-compatible server with its peers, and print a Markdown table.
+
+Each server is a command line that takes redis.conf directives as flags. It may
+hold quotes, but no shell reads it. To see the noise, name one server twice.
+The benchmark needs Linux, two idle cores and redis-benchmark on PATH.`,
+		Example: `  redoubt-bench './redoubt server' redis-server valkey-server
+  redoubt-bench --suite speed,memory --rounds 1 --scale 0.02 './redoubt server' redis-server`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: func(command *cobra.Command, servers []string) error {
+			command.SilenceUsage = true
+			config.Servers = servers
+			return bench.Run(command.Context(), config, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&config.Suites, "suite", bench.Suites(), "the suites to run")
+	flags.IntVar(&config.Rounds, "rounds", 5, "how many turns each server takes at each trial")
+	flags.Float64Var(&config.Scale, "scale", 1, "multiplies the numbers of keys and requests; small values are for trying things, not for figures")
+	flags.StringVar(&config.Dir, "dir", ".", "where the servers keep their temporary files, on the disk that is to be measured")
+	return command
+}

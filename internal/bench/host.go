@@ -1,0 +1,11 @@
+package bench
+
+const tmpfs = "tmpfs"
+
+// host is the machine that a comparison runs on.
+type host struct {
+	processor, kernel    string
+	cores                int
+	fileSystem           string // of the servers' directories
+	serverCore, loadCore int
+}

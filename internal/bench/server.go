@@ -1,0 +1,149 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"redoubt/internal/words"
+)
+
+const (
+	loopback     = "127.0.0.1"
+	outputFile   = "output.txt"
+	replyTimeout = time.Minute
+
+	// startTimeout leaves time for "go run" to compile.
+	startTimeout = 3 * time.Minute
+)
+
+// A server is a process group that we started, with its directory and a client.
+type server struct {
+	host    host
+	dir     string
+	port    string
+	group   int
+	exited  chan error
+	client  *redis.Client
+	version string
+}
+
+// start returns once the server answers. Call stop even if it fails.
+func (s *server) start(ctx context.Context, commandLine, parentDir string, directives []string) error {
+	arguments, err := splitCommandLine(commandLine)
+	if err != nil {
+		return err
+	}
+	if s.port, err = freePort(); err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp(parentDir, "redoubt-bench-"); err != nil {
+		return err
+	}
+	output, err := os.Create(filepath.Join(s.dir, outputFile))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = output.Close() }() // only the server writes to it
+
+	cmd := exec.Command(arguments[0], arguments[1:]...)
+	cmd.Args = append(cmd.Args, "--bind", loopback, "--port", s.port, "--dir", s.dir, "--daemonize", "no", "--save", "")
+	cmd.Args = append(cmd.Args, directives...)
+	cmd.Stdout, cmd.Stderr = output, output
+	if err := startOnCore(cmd, s.host.serverCore); err != nil {
+		return err
+	}
+	s.group, s.exited = cmd.Process.Pid, make(chan error, 1)
+	go func() {
+		s.exited <- cmd.Wait()
+		close(s.exited)
+	}()
+	return s.connect(ctx)
+}
+
+func (s *server) connect(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("the server did not answer within %v", startTimeout))
+	defer cancel()
+	address := net.JoinHostPort(loopback, s.port)
+	s.client = redis.NewClient(&redis.Options{
+		Addr: address, Protocol: 2, DisableIdentity: true, PoolSize: 1, MaxRetries: -1, ReadTimeout: replyTimeout,
+	})
+	err := poll(ctx, 5*time.Millisecond, func() (bool, error) {
+		select {
+		case err := <-s.exited:
+			return false, errors.Join(errors.New("the server exited before it answered"), err)
+		default:
+		}
+		// The client would log and back off if it were the one to knock.
+		probe, err := net.Dial("tcp", address)
+		if err != nil {
+			return false, nil
+		}
+		_ = probe.Close()
+		if err = s.client.Ping(ctx).Err(); redis.IsLoadingError(err) {
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil {
+		return err
+	}
+	return s.identify(ctx)
+}
+
+// stop kills the server with all that it forked, and removes its files.
+func (s *server) stop() error {
+	if s.group != 0 {
+		_ = s.client.Close()
+		_ = syscall.Kill(-s.group, syscall.SIGKILL) // fails only if all are gone
+		<-s.exited
+	}
+	return os.RemoveAll(s.dir)
+}
+
+// lastOutput is the end of what the server printed, to follow an error message.
+func (s *server) lastOutput() string {
+	const maxLines = 10
+	if s.group == 0 {
+		return ""
+	}
+	output, err := os.ReadFile(filepath.Join(s.dir, outputFile))
+	if err != nil || len(output) == 0 {
+		return ""
+	}
+	lines := bytes.Split(bytes.TrimSpace(output), []byte("\n"))
+	return "\nits last output:\n    " + string(bytes.Join(lines[max(0, len(lines)-maxLines):], []byte("\n    ")))
+}
+
+func splitCommandLine(commandLine string) ([]string, error) {
+	split, err := words.Split([]byte(commandLine))
+	if err != nil {
+		return nil, err
+	}
+	if len(split) == 0 {
+		return nil, errors.New("the command line is empty")
+	}
+	arguments := make([]string, len(split))
+	for i, word := range split {
+		arguments[i] = string(word)
+	}
+	return arguments, nil
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+}
