@@ -1,0 +1,165 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"redoubt/internal/vfs"
+	"redoubt/internal/wal"
+)
+
+const (
+	dataDirName            = "redoubt-data"
+	lockName               = "LOCK"
+	manifestName           = "MANIFEST"
+	unfinishedManifestName = "MANIFEST.tmp"
+	maxManifestBytes       = 64 << 10
+)
+
+var snapshotName = regexp.MustCompile(`^snapshot-\d{12}\.rdb$`)
+
+// folder is the store's files, other than the log's.
+type folder struct {
+	fs           vfs.FS
+	dir, dataDir string
+
+	manifest manifest // the last that is known to have been durable
+	// inDoubt is set while a later manifest may or may not be on the disk.
+	// The files of both must then stay.
+	inDoubt      bool
+	lastSnapshot uint64
+}
+
+func openFolder(options Options) (*folder, io.Closer, error) {
+	f := &folder{fs: options.FS, dir: options.Dir, dataDir: filepath.Join(options.Dir, dataDirName)}
+	if err := f.fs.Mkdir(f.dataDir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, nil, fmt.Errorf("cannot create the data folder; dir must exist and be writable: %w", err)
+	}
+	lock, err := f.fs.Lock(f.path(lockName))
+	if errors.Is(err, vfs.ErrLocked) {
+		return nil, nil, fmt.Errorf("%s is %w: stop that server, or give this one another dir", f.dataDir, vfs.ErrLocked)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	// The last process may have died between a rename and its sync.
+	err = errors.Join(f.fs.SyncDir(f.dir), f.fs.SyncDir(f.dataDir))
+	if err == nil {
+		err = f.readManifest()
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = f.initialize(options)
+	}
+	if err != nil {
+		_ = lock.Close()
+		return nil, nil, err
+	}
+	return f, lock, nil
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dataDir, name) }
+
+func (f *folder) snapshotPath(number uint64) string {
+	return f.path(fmt.Sprintf("snapshot-%012d.rdb", number))
+}
+
+func (f *folder) readManifest() error {
+	return vfs.ReadFile(f.fs, f.path(manifestName), func(file *io.SectionReader) error {
+		text, err := io.ReadAll(io.LimitReader(file, maxManifestBytes))
+		if err == nil {
+			f.manifest, err = decodeManifest(text)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot use %s: %w", f.path(manifestName), err)
+		}
+		f.lastSnapshot = f.manifest.Snapshot
+		return nil
+	})
+}
+
+// initialize writes the first manifest, before any other file, unless that would hide data.
+func (f *folder) initialize(options Options) error {
+	names, err := f.fs.List(f.dataDir)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(names, wal.IsSegment) || slices.ContainsFunc(names, snapshotName.MatchString) {
+		return fmt.Errorf("%s holds data but no %s: restore the folder from a backup, or move it away to start without its data", f.dataDir, manifestName)
+	}
+	aof, err := f.findRedisAOF(options)
+	if err != nil {
+		return err
+	}
+	if aof != "" {
+		return fmt.Errorf("%s is Redis's append-only data, which Redoubt does not read and which may be newer than %s: "+
+			"start Redis on it, run SAVE, stop Redis, move %[1]s away, and start Redoubt again", aof, options.DBFilename)
+	}
+	return f.replaceManifest(manifest{})
+}
+
+func (f *folder) findRedisAOF(options Options) (path string, err error) {
+	if options.RedisAOFName == "" {
+		return "", nil
+	}
+	single, multiPart := filepath.Join(f.dir, options.RedisAOFName), filepath.Join(f.dir, options.RedisAOFDir)
+	if sizeBytes, err := f.fs.Size(single); sizeBytes > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return single, err
+	}
+	if options.RedisAOFDir == "" {
+		return "", nil
+	}
+	if names, err := f.fs.List(multiPart); len(names) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return multiPart, err
+	}
+	return "", nil
+}
+
+func (f *folder) replaceManifest(next manifest) error {
+	unfinished := f.path(unfinishedManifestName)
+	if err := vfs.WriteFile(context.Background(), f.fs, unfinished, vfs.Copy(bytes.NewReader(next.encode()))); err != nil {
+		return err
+	}
+	f.inDoubt = true
+	if err := f.rename(unfinished, f.path(manifestName)); err != nil {
+		return err
+	}
+	f.manifest, f.inDoubt = next, false
+	return nil
+}
+
+// rename is durable.
+func (f *folder) rename(oldPath, newPath string) error {
+	if err := f.fs.Rename(oldPath, newPath); err != nil {
+		return err
+	}
+	return f.fs.SyncDir(filepath.Dir(newPath))
+}
+
+// sweep removes unfinished files, and those that the manifest does not name.
+// No snapshot may be in progress.
+func (f *folder) sweep(log *wal.Log) error {
+	var err error
+	unwanted := []string{f.unfinishedDumpPath(), f.unfinishedCopyPath(), f.path(unfinishedManifestName)}
+	if !f.inDoubt {
+		names, listErr := f.fs.List(f.dataDir)
+		for _, name := range names {
+			if snapshotName.MatchString(name) && f.path(name) != f.snapshotPath(f.manifest.Snapshot) {
+				unwanted = append(unwanted, f.path(name))
+			}
+		}
+		err = errors.Join(listErr, log.Prune(f.manifest.checkpoint()))
+	}
+	for _, path := range unwanted {
+		if _, statErr := f.fs.Size(path); statErr == nil {
+			err = errors.Join(err, f.fs.Remove(path))
+		}
+	}
+	return err
+}

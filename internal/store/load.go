@@ -1,0 +1,209 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"redoubt/internal/vfs"
+	"redoubt/internal/wal"
+)
+
+const progressInterval = 3 * time.Second
+
+type loadProgress struct {
+	active     bool
+	started    time.Time
+	totalBytes int64
+}
+
+// logReader is wal.Log's Recover or Replay.
+type logReader func(ctx context.Context, from wal.Checkpoint, replay func([]byte) error) error
+
+// Load fills the empty dataset, and then starts or retires the log if the
+// options ask for it. If only that second step fails, Load succeeds and the
+// step is retried in the background. Call it once.
+func (s *Store) Load(ctx context.Context) error {
+	s.mu.Lock()
+	dumpPath := filepath.Join(s.folder.dir, s.options.DBFilename)
+	s.mu.Unlock()
+	hasLog := false
+	err := s.loading(ctx, func(ctx context.Context) error {
+		if hasLog = s.folder.manifest.hasLog(); !hasLog {
+			s.log.Skip(s.folder.manifest.Position)
+			return s.loadDump(ctx, dumpPath)
+		}
+		if fingerprint, _ := s.folder.foreignDump(dumpPath); fingerprint != "" {
+			s.logger.Info("The dump file is not loaded, as the log holds the data; to load it instead, move the data folder away",
+				"file", dumpPath, "folder", s.folder.dataDir)
+		}
+		return s.loadLog(ctx, s.log.Recover)
+	})
+	if err != nil {
+		return err
+	}
+	// Only now, since after a failed load any file might help an operator.
+	s.sweep()
+
+	changes := s.dataset.Changes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logging.Store(hasLog)
+	s.loaded, s.logIsTruth, s.lastSave, s.changesAtLastSave = true, hasLog, time.Now(), changes
+	if err := s.available(); err != nil {
+		return err
+	}
+	switch {
+	case s.needsSeeding():
+		s.start(&job{kind: seeding, foreground: true})
+	case s.needsRetirement():
+		s.start(&job{kind: retirement, foreground: true})
+	default:
+		return nil
+	}
+	defer context.AfterFunc(ctx, s.running.cancel)()
+	_ = s.await(s.running)
+	return ctx.Err()
+}
+
+// Reload fills the dataset again with all that was appended. The caller has
+// stopped all writes and emptied it. If Reload fails, as it does with ErrLogOff
+// when there is no log, no snapshot is written from then on.
+func (s *Store) Reload(ctx context.Context) error {
+	changesBefore := s.dataset.Changes()
+	s.mu.Lock()
+	s.loaded = false
+	if s.running != nil {
+		s.running.cancel() // it may be waiting for the caller's locks, so it is not awaited
+	}
+	s.mu.Unlock()
+	err := s.loading(ctx, func(ctx context.Context) error {
+		s.mu.Lock()
+		hasLog := s.logIsTruth
+		s.mu.Unlock()
+		if !hasLog {
+			return ErrLogOff
+		}
+		return s.loadLog(ctx, s.log.Replay)
+	})
+	if err != nil {
+		return err
+	}
+	replayedChanges := s.dataset.Changes() - changesBefore
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.loaded = true
+	s.changesAtLastSave += replayedChanges
+	return nil
+}
+
+// loading runs load with filesMu held, and reports its progress.
+func (s *Store) loading(ctx context.Context, load func(context.Context) error) error {
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	if s.closing.Err() != nil {
+		return ErrClosed
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.closing, cancel)()
+
+	started := time.Now()
+	s.loadBytes.Store(0)
+	s.setProgress(loadProgress{active: true, started: started})
+	defer s.setProgress(loadProgress{})
+	go s.reportProgress(ctx)
+	if err := load(ctx); err != nil {
+		return err
+	}
+	s.logger.Info("Loaded the data", "bytes", s.loadBytes.Load(), "took", time.Since(started).Round(time.Millisecond))
+	return nil
+}
+
+func (s *Store) setProgress(progress loadProgress) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.load = progress
+}
+
+func (s *Store) expectBytes(sizeBytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.load.totalBytes += sizeBytes
+}
+
+func (s *Store) reportProgress(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressInterval):
+		}
+		s.mu.Lock()
+		totalBytes := s.load.totalBytes
+		s.mu.Unlock()
+		s.logger.Info("Loading the data", "bytes", s.loadBytes.Load(), "of_at_most", totalBytes)
+	}
+}
+
+func (s *Store) loadDump(ctx context.Context, path string) error {
+	if _, err := s.folder.fs.Size(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	_, err := s.loadSnapshot(ctx, path)
+	return err
+}
+
+func (s *Store) loadLog(ctx context.Context, readLog logReader) error {
+	from := s.folder.manifest.checkpoint()
+	logBytes, err := s.log.FileBytes(from)
+	if err != nil {
+		return err
+	}
+	s.expectBytes(logBytes)
+	snapshotBytes, err := s.loadSnapshot(ctx, s.folder.snapshotPath(s.folder.manifest.Snapshot))
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.base = base{from.Position, snapshotBytes}
+	s.mu.Unlock()
+	return readLog(ctx, from, func(commands []byte) error {
+		s.loadBytes.Add(int64(len(commands)))
+		return s.dataset.Replay(commands)
+	})
+}
+
+func (s *Store) loadSnapshot(ctx context.Context, path string) (sizeBytes int64, err error) {
+	err = vfs.ReadFile(s.folder.fs, path, func(file *io.SectionReader) error {
+		sizeBytes = file.Size()
+		s.expectBytes(sizeBytes)
+		return s.dataset.LoadSnapshot(&progressReader{ctx, file, s})
+	})
+	switch {
+	case ctx.Err() != nil:
+		return 0, ctx.Err()
+	case err != nil:
+		return 0, fmt.Errorf("cannot load %s: %w; if it is damaged or missing, restore it from a backup", path, err)
+	}
+	return sizeBytes, nil
+}
+
+type progressReader struct {
+	ctx    context.Context
+	source io.Reader
+	store  *Store
+}
+
+func (r *progressReader) Read(buffer []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := r.source.Read(buffer)
+	r.store.loadBytes.Add(int64(n))
+	return n, err
+}

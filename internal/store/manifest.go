@@ -1,0 +1,62 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"redoubt/internal/wal"
+)
+
+// formatVersion covers the whole data folder; docs/persistence.md describes it.
+const formatVersion = 1
+
+const manifestHeading = "redoubt-data format %d\n"
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// manifest says which files hold the data.
+type manifest struct {
+	// Snapshot numbers the snapshot that the log follows. Zero means that there is no log.
+	Snapshot uint64 `json:"snapshot"`
+	// Position is that of the snapshot, or where the last log ended.
+	Position wal.Position `json:"position"`
+	Segment  uint64       `json:"segment"`
+	Offset   int64        `json:"offset"`
+	// Dumps are the fingerprints of the last few dump files that we wrote.
+	Dumps []string `json:"dumps,omitempty"`
+}
+
+func (m manifest) hasLog() bool { return m.Snapshot != 0 }
+
+func (m manifest) checkpoint() wal.Checkpoint {
+	return wal.Checkpoint{Segment: m.Segment, Offset: m.Offset, Position: m.Position}
+}
+
+func (m manifest) withLog(snapshot uint64, from wal.Checkpoint) manifest {
+	m.Snapshot, m.Position, m.Segment, m.Offset = snapshot, from.Position, from.Segment, from.Offset
+	return m
+}
+
+func appendChecksumLine(text []byte) []byte {
+	return fmt.Appendf(text, "crc32c %08x\n", crc32.Checksum(text, castagnoli))
+}
+
+func (m manifest) encode() []byte {
+	body, _ := json.Marshal(m) // numbers and strings cannot fail
+	return appendChecksumLine(fmt.Appendf(nil, manifestHeading+"%s\n", formatVersion, body))
+}
+
+func decodeManifest(text []byte) (m manifest, err error) {
+	var version int
+	if _, err := fmt.Sscanf(string(text), manifestHeading, &version); err == nil && version > formatVersion {
+		return m, fmt.Errorf("it has format version %d, and this Redoubt reads version %d: run a newer release", version, formatVersion)
+	}
+	lines := bytes.SplitAfterN(text, []byte("\n"), 3)
+	if version != formatVersion || len(lines) != 3 || !bytes.Equal(text, appendChecksumLine(bytes.Join(lines[:2], nil))) {
+		return m, errors.New("it is damaged: restore the folder from a backup")
+	}
+	return m, json.Unmarshal(lines[1], &m)
+}

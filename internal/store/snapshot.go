@@ -1,0 +1,148 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+
+	"redoubt/internal/vfs"
+	"redoubt/internal/wal"
+)
+
+// perform writes a job's snapshot and puts it to use.
+func (s *Store) perform(ctx context.Context, j *job) error {
+	defer s.sweep()
+	switch j.kind {
+	case compaction:
+		return s.compact(ctx, j)
+	case seeding:
+		return s.seed(ctx)
+	default:
+		return s.save(ctx, j)
+	}
+}
+
+func (s *Store) sweep() {
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	if err := s.folder.sweep(s.log); err != nil {
+		s.logger.Warn("Cannot remove files that are no longer needed", "cause", err)
+	}
+}
+
+// writeSnapshot makes the dataset durable at path, and then runs publish with filesMu held.
+func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), publish func() error) error {
+	err := vfs.WriteFile(ctx, s.folder.fs, path, func(w io.Writer) error {
+		pins := 0
+		err := s.dataset.WriteSnapshot(ctx, w, func() { pins++; pin() })
+		if err == nil && pins != 1 {
+			err = errors.New("the snapshot is not of one instant")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	// Reload cancels without waiting, and relies on this check.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return publish()
+}
+
+func (s *Store) save(ctx context.Context, j *job) error {
+	pin := func() {
+		s.log.Mark()
+		j.changes = s.dataset.Changes()
+	}
+	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), pin, func() error {
+		if j.syncLog {
+			if err := s.log.Sync(); err != nil {
+				return err
+			}
+		}
+		path := filepath.Join(s.folder.dir, j.dumpName)
+		keptPath, err := s.folder.keepForeignDump(ctx, path)
+		if err != nil {
+			return err
+		}
+		if keptPath != "" {
+			s.logger.Info("Kept a copy of a dump file that Redoubt did not write", "file", path, "copy", keptPath)
+		}
+		if err := s.folder.installDump(path); err != nil || j.kind != retirement {
+			return err
+		}
+		return s.retireLog(j)
+	})
+}
+
+// retireLog makes the dump that j has just installed the truth.
+func (s *Store) retireLog(j *job) error {
+	s.mu.Lock()
+	// If the log was wanted again meanwhile, it has promised to keep writes that the dump lacks.
+	current := j.modeChanges == s.modeChanges && j.dumpName == s.options.DBFilename
+	if current {
+		s.logIsTruth = false
+	}
+	s.mu.Unlock()
+	if !current {
+		return nil
+	}
+	if err := s.folder.replaceManifest(s.folder.manifest.withLog(0, wal.Checkpoint{Position: s.log.Appended()})); err != nil {
+		return err
+	}
+	s.logging.Store(false)
+	s.log.End()
+	return nil
+}
+
+func (s *Store) compact(ctx context.Context, j *job) error {
+	// A rotation wastes room that was written ahead, so it is done only on request.
+	from, err := s.log.Checkpoint(j.requested)
+	if err != nil {
+		return err
+	}
+	return s.writeBase(ctx, func() { from.Position = s.log.Mark() }, func(adopt func(wal.Checkpoint) error) error {
+		if err := s.log.Sync(); err != nil {
+			return err
+		}
+		return adopt(from)
+	})
+}
+
+func (s *Store) seed(ctx context.Context) error {
+	s.mu.Lock()
+	s.logIsTruth = false
+	s.mu.Unlock()
+	_ = s.log.Detach() // the snapshot will hold whatever this fails to sync
+	pin := func() {
+		s.log.Begin()
+		s.logging.Store(true)
+	}
+	return s.writeBase(ctx, pin, func(adopt func(wal.Checkpoint) error) error { return s.log.Attach(ctx, adopt) })
+}
+
+// writeBase writes a snapshot for the log to follow. prepareLog calls adopt to
+// make that snapshot, and the log from a checkpoint, the truth.
+func (s *Store) writeBase(ctx context.Context, pin func(), prepareLog func(adopt func(wal.Checkpoint) error) error) error {
+	f := s.folder
+	f.lastSnapshot++
+	path := f.snapshotPath(f.lastSnapshot)
+	adopt := func(from wal.Checkpoint) error {
+		sizeBytes, err := f.fs.Size(path)
+		if err = errors.Join(err, f.fs.SyncDir(f.dataDir)); err != nil {
+			return err
+		}
+		if err := f.replaceManifest(f.manifest.withLog(f.lastSnapshot, from)); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.base, s.logIsTruth = base{from.Position, sizeBytes}, true
+		return nil
+	}
+	return s.writeSnapshot(ctx, path, pin, func() error { return prepareLog(adopt) })
+}

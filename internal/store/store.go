@@ -1,0 +1,262 @@
+// Package store keeps a dataset on disk: it ties the log to snapshots, and
+// decides which files are the truth.
+//
+// The MANIFEST decides. If it names a snapshot, the data is that snapshot and
+// the log after it; if not, the data is dump.rdb. Every change of files has the
+// same three steps: make the new ones durable, replace the MANIFEST, remove
+// what it no longer names. So a crash at any point leaves one whole state.
+//
+// One snapshot is written at a time, and it serves one of four ends: a save
+// writes dump.rdb; a compaction shortens the log; a seeding starts a log, when
+// it is turned on or its files have failed; a retirement is a save that ends
+// the log. The last two are not commanded but follow from a difference between
+// the options and the files, so that they are retried until they are done.
+//
+// Redis instead picks its files by the appendonly option. Then changing that
+// option between two runs silently loads an older state, or none.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"redoubt/internal/vfs"
+	"redoubt/internal/wal"
+)
+
+// Dataset is the data in memory.
+type Dataset interface {
+	// WriteSnapshot calls pin exactly once, while no command runs, and then
+	// streams that instant to w as RDB. It gives up when ctx ends. Load may call
+	// it. It must fail rather than describe a dataset that was emptied for Reload.
+	WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error
+	// LoadSnapshot fills the empty dataset, and verifies the checksum.
+	LoadSnapshot(r io.Reader) error
+	// Replay executes whole RESP commands, and does not keep the bytes.
+	Replay(commands []byte) error
+	// Changes counts changes and never goes back. It is called from any
+	// goroutine, and inside pin.
+	Changes() int64
+}
+
+// SaveRule asks for a save when there have been that many changes, and that
+// many seconds have passed, since the last one.
+type SaveRule struct {
+	Seconds int64
+	Changes int64
+}
+
+// Options configure a Store. Reconfigure cannot change FS, Dir or Logger.
+type Options struct {
+	FS         vfs.FS // the real one if nil
+	Dir        string
+	DBFilename string
+	// RedisAOFDir and RedisAOFName say where in Dir Redis would keep its AOF.
+	RedisAOFDir, RedisAOFName string
+
+	AppendOnly bool
+	Sync       wal.SyncPolicy
+	SaveRules  []SaveRule
+	// The log is compacted when it has grown to CompactPercent of its snapshot
+	// (0 is never) and the two together are at least CompactMinBytes.
+	CompactPercent        int
+	CompactMinBytes       int64
+	StopWritesOnSaveError bool
+	Logger                *slog.Logger // slog's default if nil
+
+	segmentBytes int64 // lets tests rotate often
+}
+
+// ErrSaveFailed is wrapped by a WriteRefusal that comes from StopWritesOnSaveError.
+var ErrSaveFailed = errors.New("the last background save failed")
+
+// Store is the persistence of one dataset. It is safe for concurrent use.
+type Store struct {
+	dataset Dataset
+	logger  *slog.Logger
+	log     *wal.Log
+	lock    io.Closer
+
+	logging   atomic.Bool
+	refusal   atomic.Pointer[error]
+	selects   atomic.Pointer[[]*wal.Prelude] // by database
+	loadBytes atomic.Int64
+
+	closing    context.Context
+	beginClose context.CancelFunc
+	goroutines sync.WaitGroup
+
+	// filesMu is held to load, and to change which files are the truth. It is
+	// taken before mu, and never held while the dataset writes a snapshot.
+	filesMu sync.Mutex
+	folder  *folder
+
+	// mu is never held across a call to the disk or the dataset.
+	mu          sync.Mutex
+	options     Options
+	modeChanges int  // of options.AppendOnly
+	loaded      bool // the dataset is whole, and so may be written out
+	logIsTruth  bool // the MANIFEST is known to name the log that takes the appends
+	load        loadProgress
+	base        base
+	scheduler
+}
+
+// base describes the snapshot that the log follows.
+type base struct {
+	position  wal.Position
+	sizeBytes int64
+}
+
+// Open locks the data folder, creating it if need be, and reads no data.
+// onCommit follows each rise of Committed; it is called from any goroutine and
+// must not block.
+func Open(options Options, dataset Dataset, onCommit func()) (*Store, error) {
+	if options.FS == nil {
+		options.FS = vfs.OS{}
+	}
+	if options.Logger == nil {
+		options.Logger = slog.Default()
+	}
+	if err := checkDumpName(options.DBFilename); err != nil {
+		return nil, err
+	}
+	folder, lock, err := openFolder(options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dataset: dataset, logger: options.Logger, lock: lock, folder: folder, options: options}
+	s.closing, s.beginClose = context.WithCancel(context.Background())
+	s.selects.Store(new([]*wal.Prelude))
+	s.lastSave = time.Now()
+	s.log = wal.New(wal.Options{
+		FS: options.FS, Dir: folder.dataDir, Policy: options.Sync, Logger: options.Logger,
+		MinSegmentBytes: options.segmentBytes, MaxSegmentBytes: options.segmentBytes,
+		OnCommit: onCommit,
+		OnFault: func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.updateRefusal()
+		},
+	})
+	s.goroutines.Go(s.supervise)
+	return s, nil
+}
+
+// Logging reports whether writes must be passed to Append. It turns true only
+// inside pin or Load; an Append that races with its turning false is ignored.
+func (s *Store) Logging() bool { return s.logging.Load() }
+
+// Append logs whole RESP commands that ran in database db, and returns the
+// position that must be committed before their effects are shown.
+func (s *Store) Append(db int, commands []byte) wal.Position {
+	selects := *s.selects.Load()
+	if db >= len(selects) {
+		selects = s.extendSelects(db)
+	}
+	return s.log.Append(selects[db], commands)
+}
+
+func (s *Store) extendSelects(db int) []*wal.Prelude {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	selects := slices.Clone(*s.selects.Load())
+	for len(selects) <= db {
+		number := strconv.Itoa(len(selects))
+		selects = append(selects, &wal.Prelude{Bytes: fmt.Appendf(nil, "*2\r\n$6\r\nSELECT\r\n$%d\r\n%s\r\n", len(number), number)})
+	}
+	s.selects.Store(&selects)
+	return selects
+}
+
+// Flush sends what has been appended on its way to being committed.
+func (s *Store) Flush() { s.log.Flush() }
+
+// Committed returns the position up to which replies may be released. It never goes back.
+func (s *Store) Committed() wal.Position { return s.log.Committed() }
+
+// Backlogged reports that so much awaits the disk that writers should pause.
+// onCommit follows when that ends.
+func (s *Store) Backlogged() bool { return s.log.Backlogged() }
+
+// WriteRefusal returns why writes must be refused for now, or nil.
+func (s *Store) WriteRefusal() error {
+	if refusal := s.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	return nil
+}
+
+// logFault returns why the log cannot take writes. The caller holds mu.
+func (s *Store) logFault() error {
+	if err := s.log.Fault(); err != nil {
+		return err
+	}
+	if s.needsSeeding() && s.transitions.err != nil {
+		return fmt.Errorf("the log cannot be started: %w", s.transitions.err)
+	}
+	return nil
+}
+
+// updateRefusal follows every change to what it reads. The caller holds mu.
+func (s *Store) updateRefusal() {
+	refusal := s.logFault()
+	if refusal == nil && s.stoppedBySave() {
+		refusal = fmt.Errorf("%w: %w", ErrSaveFailed, s.saves.err)
+	}
+	switch {
+	case refusal != nil && s.refusal.Swap(&refusal) == nil:
+		s.logger.Error("Refusing writes until the disk takes them again", "cause", refusal)
+	case refusal == nil && s.refusal.Swap(nil) != nil:
+		s.logger.Info("Accepting writes again")
+	}
+}
+
+func (s *Store) stoppedBySave() bool {
+	return s.saves.err != nil && s.options.StopWritesOnSaveError && len(s.options.SaveRules) > 0 && !s.Logging()
+}
+
+// Reconfigure applies new options without waiting for the disk. A change of
+// AppendOnly takes effect through a snapshot in the background.
+func (s *Store) Reconfigure(options Options) error {
+	if err := checkDumpName(options.DBFilename); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if filepath.Clean(options.Dir) != filepath.Clean(s.options.Dir) {
+		return errors.New("dir cannot change while the server runs: stop it, move the files, and start it with the new dir")
+	}
+	if options.AppendOnly != s.options.AppendOnly {
+		s.modeChanges++
+		s.transitions = outcomes{}
+		if s.running != nil && s.running.kind.writesBase() && !options.AppendOnly {
+			s.running.cancel()
+		}
+	}
+	s.options = options
+	s.log.SetPolicy(options.Sync)
+	s.updateRefusal()
+	s.startPending()
+	return nil
+}
+
+// Close cancels any snapshot, syncs the log and unlocks the folder. Call it once.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	s.beginClose()
+	s.mu.Unlock()
+	s.goroutines.Wait()
+	s.filesMu.Lock()
+	defer s.filesMu.Unlock()
+	return errors.Join(s.log.Detach(), s.lock.Close())
+}

@@ -1,0 +1,191 @@
+// Package wal is one ordered, durable log of opaque bytes.
+//
+// Appends gather in memory. All that has gathered is written as one checksummed
+// frame, and becomes committed once it is as safe as the SyncPolicy asks.
+// Frames go into numbered segment files that were filled with zeros beforehand,
+// so a sync has no metadata to write and a full disk is noticed early.
+//
+// Invariants:
+//   - synced <= written <= appended, and committed never goes back.
+//   - A segment is durable, header and name, before its predecessor is sealed.
+//   - Segments are synced in order, and each frame records how far the log was
+//     synced when it was written.
+//   - After a failed sync nothing more is written to those files.
+//
+// So recovery can tell what it meets at the first bad frame: if a later frame
+// attests that those bytes were synced, they are damaged; if none does, they
+// are the torn tail of a write that was cut short. The usual alternative,
+// treating only a bad last record as torn, is wrong both ways: a disk may
+// persist unsynced sectors in any order, and damage may look like an end.
+package wal
+
+import (
+	"cmp"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"redoubt/internal/vfs"
+)
+
+// Position counts the payload bytes appended since the start of history.
+type Position int64
+
+// SyncPolicy says when appended bytes count as committed.
+type SyncPolicy int32
+
+// The values of appendfsync.
+const (
+	SyncAlways      SyncPolicy = iota // once they are on the disk
+	SyncEverySecond                   // once the OS has them; they are synced within a second
+	SyncNever                         // once the OS has them; only full segments are synced
+)
+
+const (
+	defaultMinSegmentBytes = 1 << 20
+	defaultMaxSegmentBytes = 64 << 20
+	defaultBacklogBytes    = 32 << 20
+	bufferBytes            = 64 << 10
+)
+
+// Options configure a Log. Sizes left zero take their defaults.
+type Options struct {
+	FS     vfs.FS
+	Dir    string
+	Policy SyncPolicy
+	Logger *slog.Logger
+	// OnCommit follows each rise of Committed, and OnFault each change of
+	// Fault. They are called from any goroutine and must not block.
+	OnCommit, OnFault func()
+
+	MinSegmentBytes, MaxSegmentBytes int64
+	BacklogBytes                     int64
+}
+
+// Prelude is bytes that set the context for the payloads after them.
+type Prelude struct{ Bytes []byte }
+
+// Log is a write-ahead log. A new one is off, and ignores appends. Recover
+// continues one that is on the disk; Begin and Attach start a new one.
+//
+// Recover, Begin, Attach, Detach, End and Prune must not run concurrently with
+// each other. Everything else is safe at any time.
+type Log struct {
+	options    Options
+	policy     atomic.Int32
+	writer     atomic.Pointer[writer] // nil while detached
+	committed  atomic.Int64
+	backlogged atomic.Bool
+	faults     faults
+
+	begun        Position // by the last Begin
+	lastSequence uint64   // no segment of an earlier attachment has a higher number
+
+	_         [64]byte // keeps appends off the cache line that every loop polls
+	unflushed atomic.Bool
+	mu        sync.Mutex
+	on        bool
+	gathered  []byte // room for a frame header, then the payloads
+	appended  Position
+	prelude   *Prelude
+}
+
+// New returns a log that is off, at position zero.
+func New(options Options) *Log {
+	options.MinSegmentBytes = cmp.Or(options.MinSegmentBytes, defaultMinSegmentBytes)
+	options.MaxSegmentBytes = cmp.Or(options.MaxSegmentBytes, defaultMaxSegmentBytes)
+	options.BacklogBytes = cmp.Or(options.BacklogBytes, defaultBacklogBytes)
+	l := &Log{options: options}
+	l.SetPolicy(options.Policy)
+	return l
+}
+
+func newBuffer() []byte { return make([]byte, frameHeaderBytes, bufferBytes) }
+
+// Append adds payload, which recovery will find whole or not at all, and
+// returns the position of its end. The prelude goes before it unless it is the
+// very one that the previous Append had.
+func (l *Log) Append(prelude *Prelude, payload []byte) Position {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.on {
+		return l.appended
+	}
+	if prelude != l.prelude {
+		l.prelude = prelude
+		l.gathered = append(l.gathered, prelude.Bytes...)
+		l.appended += Position(len(prelude.Bytes))
+	}
+	l.gathered = append(l.gathered, payload...)
+	l.appended += Position(len(payload))
+	if !l.unflushed.Load() {
+		l.unflushed.Store(true)
+	}
+	if l.overLimit() {
+		l.backlogged.Store(true)
+	}
+	return l.appended
+}
+
+// Flush sends what has been appended on its way to being committed. It never
+// waits for a sync.
+func (l *Log) Flush() {
+	if !l.unflushed.Load() || !l.unflushed.Swap(false) {
+		return
+	}
+	if w := l.writer.Load(); w != nil {
+		w.flush()
+	}
+}
+
+// Mark returns the end of the log as a place from which it can be replayed:
+// the next Append repeats its prelude.
+func (l *Log) Mark() Position {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.prelude = nil
+	return l.appended
+}
+
+// Appended returns the end of the log.
+func (l *Log) Appended() Position {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.appended
+}
+
+// Committed returns the position up to which writes may be acknowledged.
+func (l *Log) Committed() Position { return Position(l.committed.Load()) }
+
+// Backlogged reports that so much is uncommitted that writers should pause.
+// OnCommit follows when that ends.
+func (l *Log) Backlogged() bool { return l.backlogged.Load() }
+
+// SetPolicy applies to all that is not yet committed.
+func (l *Log) SetPolicy(policy SyncPolicy) { l.policy.Store(int32(policy)) }
+
+func (l *Log) currentPolicy() SyncPolicy { return SyncPolicy(l.policy.Load()) }
+
+func (l *Log) overLimit() bool { return int64(l.appended-l.Committed()) > l.options.BacklogBytes }
+
+// take returns what has gathered, and lets the next appends gather in empty.
+func (l *Log) take(empty []byte) []byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.gathered
+	l.gathered = empty
+	return taken
+}
+
+func (l *Log) commit(position Position) {
+	if position <= l.Committed() {
+		return
+	}
+	l.mu.Lock()
+	l.committed.Store(int64(max(position, l.Committed())))
+	if l.backlogged.Load() {
+		l.backlogged.Store(l.overLimit())
+	}
+	l.mu.Unlock()
+	l.options.OnCommit()
+}
