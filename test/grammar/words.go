@@ -40,7 +40,10 @@ func (g *Generator) key(family string) string {
 	if g.oneIn(25) {
 		family = pick(g, keyFamilies...)
 	}
-	return family + pick(g, "1", "1", "2", "2", ":\x00\xff\r\n"+strings.Repeat("k", 130))
+	if g.oneIn(40) {
+		return family + strings.Repeat("k", 300)
+	}
+	return family + pick(g, "1", "1", "2", "2", "\x00\xff\r\n")
 }
 
 func (g *Generator) word(word string) string {

@@ -42,11 +42,11 @@ func readValue(r *bufio.Reader) (Reply, error) {
 	switch {
 	case line == "$-1\r\n" || line == "*-1\r\n" || line == "_\r\n":
 		reply.Null = true
-	case terminated && strings.Contains("+-:,#(", line[:1]):
+	case terminated && strings.ContainsAny(line[:1], "+-:,#("):
 		reply.Text = text
-	case hasLength && strings.Contains("$=", line[:1]):
+	case hasLength && strings.ContainsAny(line[:1], "$="):
 		reply.Text, err = readBulk(r, length)
-	case hasLength && strings.Contains("*~", line[:1]):
+	case hasLength && strings.ContainsAny(line[:1], "*~"):
 		reply.Items, err = readItems(r, length)
 	case hasLength && reply.Type == '%':
 		reply.Items, err = readItems(r, 2*length)
