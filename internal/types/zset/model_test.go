@@ -230,6 +230,24 @@ func TestPackedFormUnderRaisedLimits(t *testing.T) {
 	}
 }
 
+func TestBothFormsAgreeOnAnUndefinedLexRange(t *testing.T) {
+	trial := newTrial(t, workload{100, shortMember, awkwardScore, false}, &types.DefaultLimits)
+	trial.run(func() {
+		low := LexBound{Member: []byte(shortMember(trial.random.IntN(50)))}
+		high := LexBound{Member: []byte(shortMember(50 + trial.random.IntN(50)))}
+		want := trial.set.ByLex(low, high)
+		trial.set.Unpack()
+		if got := trial.set.ByLex(low, high); got != want {
+			t.Fatalf("the large form selects %v, the packed one %v", got, want)
+		}
+		trial.set.Repack(trial.limits)
+		if trial.set.Encoding() != "listpack" {
+			t.Fatal("Repack left a small set large")
+		}
+		trial.checkAll()
+	})
+}
+
 func TestCloneIsReadWhileTheOriginalChanges(t *testing.T) {
 	for _, name := range []string{"around the limit", "mixed lengths"} {
 		trial := newTrial(t, workloads[name], &types.DefaultLimits)

@@ -65,18 +65,21 @@ func (p packed) search(target element) (rank, offset int) {
 	return rank, offset
 }
 
-func (p packed) insert(e element) packed {
+func appendPacked(dst []byte, e element) []byte {
 	if e.score == 0 {
 		e.score = 0 // Redis's small sets drop the sign of -0, and clients can see that.
 	}
-	var scratch [128]byte
-	encoded := binary.AppendUvarint(scratch[:0], uint64(len(e.member)))
-	encoded = appendScore(append(encoded, e.member...), e.score)
+	dst = binary.AppendUvarint(dst, uint64(len(e.member)))
+	return appendScore(append(dst, e.member...), e.score)
+}
+
+func (p packed) insert(e element) packed {
 	if len(p) == 0 {
 		p = append(p, 0)
 	}
+	var scratch [128]byte
 	_, offset := p.search(e)
-	return slices.Insert(p, offset, encoded...).recount(1)
+	return slices.Insert(p, offset, appendPacked(scratch[:0], e)...).recount(1)
 }
 
 func (p packed) remove(span Span) packed {

@@ -75,51 +75,37 @@ type LexBound struct {
 	Infinity  int // if not 0, the bound is below (-1) or above (+1) every member
 }
 
-// exceeds reports whether member is below the bound, or equal to it if orEqual.
-func (b LexBound) exceeds(member []byte, orEqual bool) bool {
-	if b.Infinity != 0 {
-		return b.Infinity > 0
-	}
-	order := bytes.Compare(member, b.Member)
-	return order < 0 || order == 0 && orEqual
-}
-
 // ByLex returns the span of the members from low to high. That presumes that
 // the members are in order, as they are when all scores are equal. Otherwise
-// the span is valid but, as in Redis, depends on the form of the set.
+// the span is arbitrary, but the same for all sets with these elements, so a
+// logged command selects on replay what it selected at first.
 func (z *SortedSet) ByLex(low, high LexBound) Span {
-	if z.large != nil {
-		start := z.large.tree.countMembersBelow(low, low.Exclusive)
-		return Span{start, max(start, z.large.tree.countMembersBelow(high, !high.Exclusive))}
-	}
-	var span Span
-	for member := range z.All() {
-		if span.Len() == 0 && low.exceeds(member, low.Exclusive) {
-			span.Start++
-		} else if !high.exceeds(member, !high.Exclusive) {
-			break
-		}
-		span.End++
-	}
-	return span
+	start := z.countMembersBelow(low, low.Exclusive)
+	return Span{start, max(start, z.countMembersBelow(high, !high.Exclusive))}
 }
 
-func (t *tree) countMembersBelow(bound LexBound, orEqual bool) int {
-	count := t.root.count
+func (z *SortedSet) countMembersBelow(bound LexBound, orEqual bool) int {
+	count := z.Len()
 	if count == 0 || bound.Infinity < 0 {
 		return 0
 	}
 	if bound.Infinity > 0 {
 		return count
 	}
-	score := t.at(0).score
-	if score != t.at(count-1).score {
-		// Floors between different scores have no member to steer by.
-		return sort.Search(count, func(rank int) bool { return !bound.exceeds(t.at(rank).member, orEqual) })
+	isPast := func(rank int) bool {
+		member, _ := z.At(rank)
+		order := bytes.Compare(member, bound.Member)
+		return order > 0 || order == 0 && !orEqual
 	}
-	rank := t.rank(element{score, bound.Member})
-	if rank < count && bound.exceeds(t.at(rank).member, orEqual) {
-		rank++
+	// The tree can steer by members only where scores are equal.
+	if z.large != nil {
+		if t, score := &z.large.tree, z.large.tree.at(0).score; score == t.at(count-1).score {
+			rank := t.rank(element{score, bound.Member})
+			if rank < count && !isPast(rank) {
+				rank++
+			}
+			return rank
+		}
 	}
-	return rank
+	return sort.Search(count, isPast)
 }

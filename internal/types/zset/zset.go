@@ -16,10 +16,10 @@ package zset
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"redoubt/internal/types"
-	"redoubt/internal/types/dict"
 )
 
 // SortedSet is a types.Collection of members with scores.
@@ -29,19 +29,6 @@ type SortedSet struct {
 }
 
 var _ types.Collection = (*SortedSet)(nil)
-
-type large struct {
-	tree   tree
-	scores *dict.Dict // member to encoded score
-}
-
-func newLarge() *large { return &large{newTree(), dict.New()} }
-
-func (l *large) insert(e element) {
-	var scratch [maxScoreBytes]byte
-	l.scores.Set(e.member, appendScore(scratch[:0], e.score))
-	l.tree.insert(e)
-}
 
 // Kind implements types.Collection.
 func (*SortedSet) Kind() types.Kind { return types.SortedSet }
@@ -159,46 +146,28 @@ func (z *SortedSet) Set(member []byte, score float64, limits *types.Limits) (add
 
 // Update shows decide the present score of member, and stores the score that
 // it returns if it says so. It saves a conditional write its second look-up.
-func (z *SortedSet) Update(member []byte, limits *types.Limits, decide func(old float64, found bool) (score float64, store bool)) {
+func (z *SortedSet) Update(member []byte, limits *types.Limits, decide func(old float64, found bool) (score float64, store bool)) (changed bool) {
 	old, found := z.Score(member)
 	score, store := decide(old, found)
-	if !store || found && score == old {
-		return
+	if !store || found && math.Float64bits(score) == math.Float64bits(old) {
+		return false
 	}
 	if !found && (z.Len() >= limits.SortedSetEntries || len(member) > limits.SortedSetValueBytes) {
-		z.unpack()
+		z.Unpack()
 	}
 	if z.large == nil {
 		if found {
 			z.Delete(member)
 		}
 		z.packed = z.packed.insert(element{score, member})
-		return
+		return true
 	}
 	if found {
 		rank := z.large.tree.rank(element{old, member})
 		z.large.tree.remove(Span{rank, rank + 1})
 	}
 	z.large.insert(element{score, member})
-}
-
-// Expect announces count members at once. If they are too many to pack, the
-// set becomes large now rather than after packing the first of them.
-func (z *SortedSet) Expect(count int, limits *types.Limits) {
-	if count > limits.SortedSetEntries {
-		z.unpack()
-	}
-}
-
-func (z *SortedSet) unpack() {
-	if z.large != nil {
-		return
-	}
-	l := newLarge()
-	for member, score := range z.All() {
-		l.insert(element{score, member})
-	}
-	*z = SortedSet{large: l}
+	return true
 }
 
 // Delete removes member and reports whether it was there.
