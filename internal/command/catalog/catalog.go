@@ -8,6 +8,7 @@ import (
 	"redoubt/internal/command/listcmd"
 	"redoubt/internal/command/setcmd"
 	"redoubt/internal/command/stringcmd"
+	"redoubt/internal/command/zsetcmd"
 )
 
 // Families are the commands that need no server around them, and so all that the log can hold.
@@ -18,4 +19,5 @@ var Families = []command.Family{
 	{Group: "hash", Commands: hashcmd.Commands},
 	{Group: "set", Commands: setcmd.Commands},
 	{Group: "list", Commands: listcmd.Commands},
+	{Group: "sorted-set", Commands: zsetcmd.Commands},
 }

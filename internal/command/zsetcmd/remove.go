@@ -1,0 +1,94 @@
+package zsetcmd
+
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/types/zset"
+)
+
+func remove(c *command.Context) error {
+	z, err := command.Edit[zset.SortedSet](c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	removed := 0
+	for _, member := range c.Args[2:] {
+		if z.Delete(member) {
+			removed++
+		}
+	}
+	c.Changed(removed)
+	c.Reply.Int(removed)
+	return nil
+}
+
+func removeRange(by measure) func(*command.Context) error {
+	return func(c *command.Context) error {
+		var b bounds
+		if err := b.parse(by, zset.Ascending, c.Args[2], c.Args[3]); err != nil {
+			return err
+		}
+		z, err := command.Edit[zset.SortedSet](c, c.Args[1])
+		if err != nil {
+			return err
+		}
+		span := b.in(z, zset.Ascending)
+		z.DeleteRange(span)
+		c.Changed(span.Len())
+		c.Reply.Int(span.Len())
+		return nil
+	}
+}
+
+func pop(order zset.Order) func(*command.Context) error {
+	return func(c *command.Context) (err error) {
+		count, l := int64(1), flatPairs
+		if len(c.Args) > 3 {
+			return command.ErrSyntax
+		}
+		if len(c.Args) == 3 {
+			if count, err = command.IntAtLeast(c.Args[2], 0, command.ErrNotPositive); err != nil {
+				return err
+			}
+			l = usualLayout(&c.Reply, true)
+		}
+		z, err := command.Edit[zset.SortedSet](c, c.Args[1])
+		if err == nil {
+			popFrom(c, z, order, count, l)
+		}
+		return err
+	}
+}
+
+func multiPop(c *command.Context) error {
+	request, err := command.MultiPopArgs(c.Args[1:], "min", "max")
+	if err != nil {
+		return err
+	}
+	order := zset.Descending
+	if request.FromFront {
+		order = zset.Ascending
+	}
+	for _, key := range request.Keys {
+		// Edit would keep a handle for each missing key.
+		if value := c.Keys.Get(key); !value.Exists() {
+			continue
+		}
+		z, err := command.Edit[zset.SortedSet](c, key)
+		if err == nil {
+			c.Reply.Array(2)
+			c.Reply.Bulk(key)
+			popFrom(c, z, order, request.Count, nestedPairs)
+		}
+		return err
+	}
+	c.Reply.NullArray()
+	return nil
+}
+
+// popFrom replies with the first count elements as met in order, and removes them.
+func popFrom(c *command.Context, z *zset.SortedSet, order zset.Order, count int64, l layout) {
+	span := z.Whole().Limit(order, 0, atMost(count, z.Len()))
+	l.list(&c.Reply, z, span, order)
+	z.DeleteRange(span)
+	c.Changed(span.Len())
+}
