@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // ErrStopped is the result of every operation once the machine has stopped.
@@ -59,6 +60,17 @@ func (m *FS) Inject(decide func(op Op, path string) error) {
 	m.inject = decide
 }
 
+// Failing returns a function for Inject that fails one kind of operation on
+// every path that ends in suffix.
+func Failing(failing Op, suffix string, err error) func(Op, string) error {
+	return func(op Op, path string) error {
+		if op == failing && strings.HasSuffix(path, suffix) {
+			return err
+		}
+		return nil
+	}
+}
+
 // SetFreeBytes sets the capacity so that files can grow by this much in all.
 // A write past that is cut short with ENOSPC.
 func (m *FS) SetFreeBytes(freeBytes int64) {
@@ -84,9 +96,14 @@ func (m *FS) Stopped() bool {
 // AfterKill stops m and returns what the next process finds if only the last
 // one died: everything is there, and what was unsynced still is.
 func (m *FS) AfterKill() *FS {
+	m.StopAt(0)
+	return m.Clone()
+}
+
+// Clone is AfterKill, but m runs on. The copy has no locks, limit or faults.
+func (m *FS) Clone() *FS {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stopAt = 0
 	next := New()
 	next.root = m.root.clone(map[*node]*node{})
 	return next

@@ -20,7 +20,7 @@ import (
 	"redoubt/internal/vfs"
 )
 
-// FS implements vfs.FS. Paths are absolute, and "/" exists.
+// FS implements vfs.FS. Its root exists, and is both "/" and ".".
 type FS struct {
 	mu            sync.Mutex
 	root          *node
@@ -76,7 +76,7 @@ func New() *FS {
 }
 
 func (m *FS) find(path string) *node {
-	if path == "/" {
+	if path == filepath.Dir(path) {
 		return m.root
 	}
 	if parent := m.find(filepath.Dir(path)); parent != nil {
