@@ -103,15 +103,15 @@ func New(options Options) *Log {
 func newBuffer() []byte { return make([]byte, frameHeaderBytes, bufferBytes) }
 
 // Append adds payload, which recovery will find whole or not at all, and
-// returns the position of its end. The prelude goes before it unless it is the
-// very one that the previous Append had.
+// returns the position of its end. The prelude, if any, goes before it unless
+// it is the very one that was written last.
 func (l *Log) Append(prelude *Prelude, payload []byte) Position {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.on {
 		return l.appended
 	}
-	if prelude != l.prelude {
+	if prelude != l.prelude && prelude != nil {
 		l.prelude = prelude
 		l.gathered = append(l.gathered, prelude.Bytes...)
 		l.appended += Position(len(prelude.Bytes))

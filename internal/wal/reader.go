@@ -93,7 +93,7 @@ func (r *reader) readSegment(ctx context.Context, file *io.SectionReader) (seale
 	case file.Size() < r.next.offset:
 		return false, r.damage(location{r.next.sequence, file.Size()}, "the segment has been cut short")
 	}
-	input := bufio.NewReaderSize(io.NewSectionReader(file, r.next.offset, file.Size()), readBufferBytes)
+	input := bufio.NewReaderSize(io.NewSectionReader(file, r.next.offset, file.Size()), int(min(file.Size(), readBufferBytes)))
 	for ctx.Err() == nil {
 		if r.position >= r.from.Position {
 			r.cut = r.next

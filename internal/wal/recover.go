@@ -48,13 +48,14 @@ func (l *Log) Recover(ctx context.Context, from Checkpoint, replay func(payload 
 // had never been synced, an earlier one.
 func (l *Log) repair(ctx context.Context, r *reader, torn []remnant) (*segment, error) {
 	fsys := l.options.FS
-	for _, piece := range torn {
-		if err := l.keepRemnant(ctx, piece); err != nil {
+	// First, as it needs no room: what was replayed is served even if the disk is full.
+	if len(r.unattested) > 0 {
+		if err := l.rewrite(r.unattested[0].location, r.next); err != nil {
 			return nil, err
 		}
 	}
-	if len(r.unattested) > 0 {
-		if err := l.rewrite(r.unattested[0].location, r.next); err != nil {
+	for _, piece := range torn {
+		if err := l.keepRemnant(ctx, piece); err != nil {
 			return nil, err
 		}
 	}

@@ -45,6 +45,17 @@ func (w *writer) supplySpares(ctx context.Context, sequence uint64) {
 	}
 }
 
+// witness leaves an attestation in a spare that will not be used. The one in
+// the active segment may share a sector with the frames that it vouches for,
+// and be lost with them. If this fails, no data is at stake.
+func (s *segment) witness(synced Position) {
+	frame := make([]byte, frameHeaderBytes)
+	s.salt.encodeFrame(frame, attestFrame, synced, synced)
+	if _, err := s.file.WriteAt(frame, s.offset); err == nil {
+		_ = s.file.Sync()
+	}
+}
+
 // makeSpare settles for the smallest size if the disk has no room for more.
 func (w *writer) makeSpare(ctx context.Context, sequence uint64, sizeBytes int64) (made bool) {
 	spare, err := w.log.createSegment(ctx, sequence, sizeBytes)

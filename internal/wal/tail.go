@@ -39,7 +39,7 @@ func (r *reader) inspectTail(sequences []uint64) (torn []remnant, err error) {
 	return torn, nil
 }
 
-// inspectSegment returns the offset after the last byte that is not zero.
+// inspectSegment returns the offset after the last torn byte that is not zero.
 func (r *reader) inspectSegment(file *io.SectionReader, start location) (end int64, err error) {
 	salt, headerErr := readSegmentHeader(file, start.sequence)
 	if headerErr != nil && !errors.Is(headerErr, errBadSegmentHeader) {
@@ -66,8 +66,12 @@ func (r *reader) inspectSegment(file *io.SectionReader, start location) (end int
 				// Without the salt there is no telling what these frames attest.
 				return 0, r.damage(location{start.sequence, 0}, headerErr.Error())
 			}
-			if header, ok := salt.decodeFrameHeader(window[at:]); ok && header.synced > r.position {
+			header, ok := salt.decodeFrameHeader(window[at:])
+			if ok && header.synced > r.position {
 				return 0, r.damage(r.next, "there is no valid frame, yet a later one shows that this part had been synced")
+			}
+			if ok && header.kind == attestFrame && end <= start.offset+frameHeaderBytes {
+				end = 0 // only the witness of a clean stop
 			}
 			window = window[at+1:]
 		}

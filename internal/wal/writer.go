@@ -259,7 +259,11 @@ func (w *writer) close() error {
 	w.closed = true
 	open := append(w.sealed, w.active) //nolint:gocritic // the list is not used again
 	if len(w.spare) > 0 {
-		open = append(open, <-w.spare)
+		spare := <-w.spare
+		open = append(open, spare)
+		if err == nil {
+			spare.witness(w.written)
+		}
 	}
 	for _, s := range open {
 		err = errors.Join(err, s.file.Close())
