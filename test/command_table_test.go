@@ -37,7 +37,7 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		}
 		info := c.Must("COMMAND", "INFO", name).Items[0].Items
 		arity, words := info[arityField].Int(), int64(len(strings.Split(name, "|")))
-		if len(info[subcommandsField].Items) == 0 {
+		if needsConfigFile := name == "config|rewrite"; len(info[subcommandsField].Items) == 0 && !needsConfigFile {
 			require("at work", func(reply string) bool { return !strings.HasPrefix(reply, "-") })
 		}
 		if arity != -words {

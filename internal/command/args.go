@@ -19,6 +19,15 @@ func Is(arg []byte, keyword string) bool {
 	return true
 }
 
+// Lower returns an argument with its ASCII letters in lower case.
+func Lower(arg []byte) string {
+	lower := make([]byte, len(arg))
+	for i, b := range arg {
+		lower[i] = toLower(b)
+	}
+	return string(lower)
+}
+
 func toLower(b byte) byte {
 	if 'A' <= b && b <= 'Z' {
 		return b + 'a' - 'A'

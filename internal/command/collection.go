@@ -137,11 +137,8 @@ func (c *Context) closeHandles(succeeded bool) {
 }
 
 func (c *Context) store(e *edit) {
-	value := keyspace.Value{Kind: e.collection.Kind(), ExpiresAtMs: e.expiresAtMs}
-	packed, isPacked := e.collection.Packed()
-	if isPacked {
-		value.Bytes = packed
-	} else if value.Large = e.collection; e.handle != nil {
+	value := keyspace.Value{ExpiresAtMs: e.expiresAtMs}
+	if value.Hold(e.collection); value.Large != nil && e.handle != nil {
 		e.handle.collection = nil // it is the keyspace's now
 	}
 	if e.collection.Len() > 0 {

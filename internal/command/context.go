@@ -37,8 +37,8 @@ type Context struct {
 // Caller is the connection that sent a command.
 type Caller interface {
 	// Await runs work, which may block, away from the loop and with no key
-	// locked. Its error, or else status, is the reply; the handler writes none.
-	Await(status string, work func() error)
+	// locked. Its error, or else its status, is the reply; the handler writes none.
+	Await(work func() (status string, err error))
 }
 
 // Counts are running totals for INFO, which the Context's owner collects.

@@ -123,6 +123,10 @@ func (s *Spec) Accepts(args int) bool {
 	return args == s.Arity || s.Arity < 0 && args >= -s.Arity
 }
 
+// UsesData reports whether the command reads or writes keys, rather than the
+// state of its connection or of the server.
+func (s *Spec) UsesData() bool { return s.Flags&(Write|ReadOnly) != 0 }
+
 // KeysIn yields the keys among a request's arguments.
 func (s *Spec) KeysIn(args [][]byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {

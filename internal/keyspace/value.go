@@ -35,6 +35,16 @@ type Digits [20]byte
 // Exists reports whether the key was there.
 func (v *Value) Exists() bool { return v.Kind != types.None }
 
+// Hold makes the Value a collection: its packed bytes if it has them, or else itself.
+func (v *Value) Hold(collection types.Collection) {
+	v.Kind = collection.Kind()
+	if packed, ok := collection.Packed(); ok {
+		v.Bytes = packed
+	} else {
+		v.Large = collection
+	}
+}
+
 // Text returns a string value, using digits if it is held as a number.
 func (v *Value) Text(digits *Digits) []byte {
 	if v.IsInteger {

@@ -58,6 +58,13 @@ func (w *Writer) Bulk(text []byte) { w.Bytes = appendBulk(w.Bytes, text) }
 // BulkString writes a string.
 func (w *Writer) BulkString(text string) { w.Bytes = appendBulk(w.Bytes, text) }
 
+// BulkStrings writes several strings, with no header of their own.
+func (w *Writer) BulkStrings(texts ...string) {
+	for _, text := range texts {
+		w.BulkString(text)
+	}
+}
+
 // BulkInt writes a number as a string.
 func (w *Writer) BulkInt(n int64) {
 	var digits [20]byte

@@ -38,6 +38,9 @@ func (c *Conn) LocalAddr() net.Addr { return c.local }
 // RemoteAddr is the client's address.
 func (c *Conn) RemoteAddr() net.Addr { return c.remote }
 
+// Descriptor is the socket's file descriptor, or -1 if the transport does not know it.
+func (c *Conn) Descriptor() int { return c.socket.descriptor() }
+
 // Buffered returns the bytes received but not executed, and replied but not sent.
 func (c *Conn) Buffered() (input, output int64) { return c.inputBytes.Load(), c.outputBytes.Load() }
 

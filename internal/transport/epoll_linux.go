@@ -107,6 +107,8 @@ type polledSocket struct {
 	events uint32
 }
 
+func (s *polledSocket) descriptor() int { return s.fd }
+
 func (s *polledSocket) read(into []byte) (int, error) {
 	n, err := lowlevel.Receive(s.fd, into)
 	if n == 0 && err == nil {

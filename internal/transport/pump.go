@@ -111,6 +111,8 @@ type pumpedSocket struct {
 	reading        bool
 }
 
+func (*pumpedSocket) descriptor() int { return -1 }
+
 func (s *pumpedSocket) read(into []byte) (int, error) {
 	n, err := s.reader.collect()
 	if n > 0 {

@@ -14,6 +14,7 @@ type socket interface {
 	// watch says which readiness the loop wants to hear of.
 	watch(reading, writing bool) error
 
+	descriptor() int
 	close()
 }
 

@@ -117,17 +117,22 @@ type Traffic struct {
 	InputBytes, OutputBytes, Reads, Writes, Turns int64
 }
 
+// Plus returns t with other added so many times.
+func (t Traffic) Plus(other Traffic, times int64) Traffic {
+	t.InputBytes += times * other.InputBytes
+	t.OutputBytes += times * other.OutputBytes
+	t.Reads += times * other.Reads
+	t.Writes += times * other.Writes
+	t.Turns += times * other.Turns
+	return t
+}
+
 // Traffic adds up what the loops had done by the end of their last turns.
 func (s *Server) Traffic() (total Traffic) {
 	for _, l := range s.loops {
 		l.mu.Lock()
-		t := l.published
+		total = total.Plus(l.published, 1)
 		l.mu.Unlock()
-		total.InputBytes += t.InputBytes
-		total.OutputBytes += t.OutputBytes
-		total.Reads += t.Reads
-		total.Writes += t.Writes
-		total.Turns += t.Turns
 	}
 	return total
 }

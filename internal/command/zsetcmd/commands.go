@@ -18,7 +18,7 @@ const (
 	limitSyntax   = " [LIMIT offset count]"
 	rangeSyntax   = " start stop [BYSCORE | BYLEX] [REV]" + limitSyntax
 	inputsSyntax  = "numkeys key [key ...]"
-	weighedSyntax = inputsSyntax + " [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX]"
+	weighedSyntax = inputsSyntax + " [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX>]"
 )
 
 var (
@@ -85,7 +85,7 @@ var Commands = cmd.InCategory(cmd.OnSortedSets, []cmd.Spec{
 	{Name: "zpopmax", Arity: -2, Flags: removes, Keys: popsKey, Run: pop(zset.Descending),
 		Syntax: "key [count]", Summary: "Remove and return the highest members."},
 	{Name: "zmpop", Arity: -4, Flags: cmd.Write, Keys: cmd.Keys(cmd.CountedKeys(1, cmd.RW|cmd.Access|cmd.Delete)), Run: multiPop,
-		Syntax: inputsSyntax + " MIN | MAX [COUNT count]", Summary: "Pop members from the first key that has any."},
+		Syntax: inputsSyntax + " <MIN | MAX> [COUNT count]", Summary: "Pop members from the first key that has any."},
 
 	{Name: "zunion", Arity: -3, Flags: cmd.ReadOnly, Keys: readsInputs, Run: union.read,
 		Syntax: weighedSyntax + " [WITHSCORES]", Summary: "Return the members that any of the sets has."},

@@ -1,0 +1,119 @@
+package admin
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"redoubt/internal/memory"
+	"redoubt/internal/offheap"
+	"redoubt/internal/version"
+)
+
+// identity is what stays the same while the process runs.
+type identity struct {
+	started            time.Time
+	runID              string
+	system, executable string
+	startupBytes       int64
+}
+
+func newIdentity() identity {
+	var random [20]byte
+	_, _ = rand.Read(random[:]) // documented never to fail
+	var name unix.Utsname
+	_ = unix.Uname(&name) // fails only for a bad address
+	executable, _ := os.Executable()
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	return identity{
+		started: time.Now(), runID: hex.EncodeToString(random[:]), executable: executable, startupBytes: int64(heap.HeapAlloc),
+		system: unix.ByteSliceToString(name.Sysname[:]) + " " + unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Machine[:]),
+	}
+}
+
+func (a *Admin) serverSection(r *report) {
+	settings, uptime := a.Settings.Current(), time.Since(a.identity.started)
+	r.add("redis_version", version.Redis)
+	r.add("redoubt_version", version.Redoubt)
+	r.add("redis_mode", "standalone")
+	r.add("os", a.identity.system)
+	r.add("arch_bits", strconv.IntSize)
+	r.add("multiplexing_api", a.Transport.Mechanism())
+	r.add("event_loops", settings.EventLoops)
+	r.add("go_version", runtime.Version())
+	r.add("process_id", os.Getpid())
+	r.add("run_id", a.identity.runID)
+	r.add("tcp_port", settings.Port)
+	r.add("server_time_usec", time.Now().UnixMicro())
+	r.add("uptime_in_seconds", int64(uptime.Seconds()))
+	r.add("uptime_in_days", int64(uptime.Hours()/24))
+	r.add("executable", a.identity.executable)
+	r.add("config_file", a.Settings.File())
+}
+
+func (a *Admin) clientsSection(r *report) {
+	clients := a.Engine.Clients()
+	r.add("connected_clients", clients.Connected)
+	r.add("maxclients", a.Engine.MaxClients())
+	r.add("client_recent_max_input_buffer", clients.MaxInputBytes)
+	r.add("client_recent_max_output_buffer", clients.MaxOutputBytes)
+	r.add("blocked_clients", clients.Waiting)
+}
+
+// footprint is the memory in use, by purpose. Taking it needs all locks.
+type footprint struct{ startup, data, index, clients int64 }
+
+func (a *Admin) footprint() footprint {
+	f := footprint{startup: a.identity.startupBytes, clients: a.Engine.Clients().BufferedBytes}
+	for db := range a.Data.Space.Databases() {
+		census := a.Data.Space.Census(db)
+		f.data += census.DataBytes
+		f.index += census.IndexBytes
+	}
+	return f
+}
+
+func (f footprint) total() int64 { return f.startup + f.data + f.index + f.clients }
+
+func (a *Admin) memorySection(r *report) {
+	f, resident := a.footprint(), memory.ResidentBytes()
+	used, peak := f.total(), a.history.notePeak(f.total())
+	slabs, residentSlabs := offheap.Usage()
+	r.addSize("used_memory", used)
+	r.addSize("used_memory_rss", resident)
+	r.addSize("used_memory_peak", peak)
+	r.add("used_memory_peak_perc", percent(used, peak))
+	r.add("used_memory_overhead", used-f.data)
+	r.add("used_memory_startup", f.startup)
+	r.add("used_memory_dataset", f.data)
+	r.add("used_memory_dataset_perc", percent(f.data, used-f.startup))
+	r.add("allocator_active", slabs)
+	r.add("allocator_resident", residentSlabs)
+	r.addSize("total_system_memory", memory.SystemBytes())
+	r.addSize("maxmemory", 0)
+	r.add("maxmemory_policy", "noeviction")
+	r.add("mem_fragmentation_ratio", ratio(resident, used))
+	r.add("mem_fragmentation_bytes", resident-used)
+	r.add("mem_clients_normal", f.clients)
+	r.add("mem_allocator", "redoubt")
+}
+
+func (a *Admin) replicationSection(r *report) {
+	r.add("role", "master")
+	r.add("connected_slaves", 0)
+	r.add("master_repl_offset", a.Store.Status().Appended)
+}
+
+func (*Admin) cpuSection(r *report) {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for a bad argument
+	r.add("used_cpu_sys", fmt.Sprintf("%d.%06d", usage.Stime.Sec, usage.Stime.Usec))
+	r.add("used_cpu_user", fmt.Sprintf("%d.%06d", usage.Utime.Sec, usage.Utime.Usec))
+}

@@ -1,0 +1,103 @@
+package command
+
+import (
+	"bytes"
+
+	"redoubt/internal/keyspace"
+	"redoubt/internal/resp"
+)
+
+// Request is a command that has been read and looked up, but not yet run.
+type Request struct {
+	Args    [][]byte // none for a blank line
+	Size    int      // on the wire
+	Spec    *Spec    // nil if there is no such command
+	Stripes keyspace.Stripes
+}
+
+// IsRunnable reports whether the request names a command and has its arity.
+func (r *Request) IsRunnable() bool { return r.Spec != nil && r.Spec.Accepts(len(r.Args)) }
+
+// Batch is consecutive requests, read ahead so that the cache misses for their
+// keys overlap. It points into the input that it was read from.
+type Batch struct {
+	Requests []Request
+	args     [][]byte
+	hashes   []uint64
+}
+
+const (
+	maxBatchRequests = 32
+	maxBatchHashes   = 64
+
+	// A batch that is cut short is read again, so it ends with any long request.
+	maxBatchArgs = 1024
+)
+
+// Read fills the batch from the start of input, and reports whether more
+// requests may follow. An error is about the bytes after the batch.
+//
+// A batch ends with any command that does not use data, since that may change
+// the database, the settings or the way that the next request is read.
+func (b *Batch) Read(parser *resp.Parser, input []byte, table *Table, space *keyspace.Keyspace) (more bool, err error) {
+	b.Clear()
+	for len(b.Requests) < maxBatchRequests && len(b.args) < maxBatchArgs {
+		var request Request
+		first := len(b.args)
+		if b.args, request.Size, err = parser.Next(input, b.args); request.Size == 0 {
+			return false, err
+		}
+		input, request.Args = input[request.Size:], b.args[first:len(b.args):len(b.args)]
+		if request.Spec = b.resolve(table, request.Args); request.IsRunnable() {
+			request.Stripes = b.locate(space, request.Spec, request.Args)
+		}
+		b.Requests = append(b.Requests, request)
+		if request.Spec == nil || !request.Spec.UsesData() {
+			break
+		}
+	}
+	return len(input) > 0, nil
+}
+
+func (b *Batch) resolve(table *Table, args [][]byte) *Spec {
+	if len(args) == 0 {
+		return nil
+	}
+	if count := len(b.Requests); count > 0 {
+		if last := &b.Requests[count-1]; bytes.Equal(last.Args[0], args[0]) && !last.Spec.IsSubcommand() {
+			return last.Spec
+		}
+	}
+	return table.Resolve(args)
+}
+
+func (b *Batch) locate(space *keyspace.Keyspace, spec *Spec, args [][]byte) (stripes keyspace.Stripes) {
+	if spec.Flags&AllKeys != 0 {
+		return space.AllStripes()
+	}
+	for key := range spec.KeysIn(args) {
+		hash := space.Hash(key)
+		stripes |= space.StripeOf(hash)
+		if len(b.hashes) < maxBatchHashes {
+			b.hashes = append(b.hashes, hash)
+		}
+	}
+	return stripes
+}
+
+// Prefetch starts to load the batch's keys. The caller holds no lock.
+func (b *Batch) Prefetch(space *keyspace.Keyspace, db int) {
+	if len(b.hashes) > 1 {
+		space.Prefetch(db, b.hashes)
+	}
+}
+
+// Clear lets go of the input, which may be huge.
+func (b *Batch) Clear() {
+	clear(b.Requests)
+	clear(b.args)
+	b.Requests, b.args, b.hashes = b.Requests[:0], b.args[:0], b.hashes[:0]
+	if cap(b.args) > 4*maxBatchArgs {
+		b.args = nil
+	}
+}

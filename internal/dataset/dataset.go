@@ -1,0 +1,85 @@
+// Package dataset presents the keyspace to the store: as RDB to be written or
+// loaded, and as something that the log's commands can be replayed on.
+//
+// Neither loading nor replay expires a key. A command that met a live key when
+// it first ran must meet it again, however late that is, and the log says
+// itself when each key went.
+//
+// Both take the lock of each key as a client would, so that INFO can report
+// their progress.
+package dataset
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"redoubt/internal/command"
+	"redoubt/internal/command/catalog"
+	"redoubt/internal/config"
+	"redoubt/internal/keyspace"
+)
+
+// Dataset implements store.Dataset.
+type Dataset struct {
+	Space *keyspace.Keyspace
+
+	// OnSnapshotCaughtUp follows whenever Space.SnapshotIsBehind turns false.
+	// It is set before the first snapshot.
+	OnSnapshotCaughtUp func()
+
+	settings *config.Live
+	changes  atomic.Int64
+	suspect  atomic.Bool
+	replayer replayer
+
+	snapshotKeys, snapshotKeysDone atomic.Int64
+}
+
+// stripesPerLoop keeps two loops from often wanting the same lock.
+const stripesPerLoop = 8
+
+// New returns an empty dataset.
+func New(settings *config.Live) *Dataset {
+	c, stripes := settings.Current(), 1
+	if c.EventLoops > 1 {
+		stripes = stripesPerLoop * c.EventLoops
+	}
+	space := keyspace.New(c.Databases, stripes)
+	return &Dataset{
+		Space: space, OnSnapshotCaughtUp: func() {}, settings: settings,
+		replayer: newReplayer(space, command.NewTable(catalog.Families...)),
+	}
+}
+
+// Changes counts the changes that AddChanges has reported.
+func (d *Dataset) Changes() int64 { return d.changes.Load() }
+
+// AddChanges reports changes, at any time after they were made. A late report
+// can cause a needless save, but never prevent one.
+func (d *Dataset) AddChanges(count int64) { d.changes.Add(count) }
+
+var errSuspect = errors.New("the data in memory is being restored from the log")
+
+// Distrust stops snapshots from starting, until Trust. The caller still holds
+// the locks of the keys that may be wrong.
+func (d *Dataset) Distrust() { d.suspect.Store(true) }
+
+// Trust lets snapshots start again.
+func (d *Dataset) Trust() { d.suspect.Store(false) }
+
+// Empty drops every key, and logs nothing.
+func (d *Dataset) Empty() {
+	d.WithAllKeys(func() {
+		view := d.Space.NewView(nil)
+		for db := range view.Databases() {
+			view.Flush(db)
+		}
+	})
+}
+
+// WithAllKeys calls do while no command runs.
+func (d *Dataset) WithAllKeys(do func()) {
+	d.Space.Lock(d.Space.AllStripes())
+	defer d.Space.Unlock(d.Space.AllStripes())
+	do()
+}

@@ -1,0 +1,128 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"redoubt/internal/keyspace"
+	"redoubt/internal/rdb"
+	"redoubt/internal/types"
+	"redoubt/internal/types/hash"
+	"redoubt/internal/types/list"
+	"redoubt/internal/types/set"
+	"redoubt/internal/types/zset"
+)
+
+// WriteSnapshot streams to w, as RDB, the instant at which it calls pin.
+func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error {
+	var snapshot *keyspace.Snapshot
+	d.WithAllKeys(func() {
+		if !d.suspect.Load() {
+			pin()
+			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
+		}
+	})
+	if snapshot == nil {
+		return errSuspect
+	}
+	d.snapshotKeys.Store(int64(snapshot.Keys()))
+	defer d.snapshotKeys.Store(0)
+	defer d.snapshotKeysDone.Store(0)
+
+	const keysPerCheck = 256
+	out, records, done := rdb.NewWriter(w), newRecorder(), int64(0)
+	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
+		if done++; done%keysPerCheck == 0 {
+			d.snapshotKeysDone.Store(done)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+		return out.Write(records.of(db, key, value))
+	})
+	if err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+// SnapshotProgress counts the keys of the running snapshot, if there is one.
+func (d *Dataset) SnapshotProgress() (done, total int64) {
+	return d.snapshotKeysDone.Load(), d.snapshotKeys.Load()
+}
+
+// recorder turns values into records without allocating.
+type recorder struct {
+	record  rdb.Record
+	digits  keyspace.Digits
+	handles map[types.Kind]types.Collection
+}
+
+func newRecorder() *recorder {
+	return &recorder{handles: map[types.Kind]types.Collection{
+		types.List: new(list.List), types.Set: new(set.Set), types.SortedSet: new(zset.SortedSet), types.Hash: new(hash.Hash),
+	}}
+}
+
+func (r *recorder) of(db int, key []byte, value *keyspace.Value) *rdb.Record {
+	r.record = rdb.Record{DB: db, Key: key, ExpiresAtMs: value.ExpiresAtMs, HasExpiry: value.ExpiresAtMs != 0, Collection: value.Large}
+	switch {
+	case value.Kind == types.String:
+		r.record.String = value.Text(&r.digits)
+	case value.Large == nil:
+		r.record.Collection = r.handles[value.Kind]
+		r.record.Collection.Reset(value.Bytes)
+	}
+	return &r.record
+}
+
+// LoadSnapshot fills the empty dataset from RDB.
+func (d *Dataset) LoadSnapshot(r io.Reader) error {
+	in, view := rdb.NewReader(r, &d.settings.Current().Limits), d.Space.NewView(nil)
+	view.Expiry = keyspace.KeepExpired
+	for {
+		record, err := in.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if record.DB >= view.Databases() {
+			return errTooFewDatabases(view.Databases())
+		}
+		if !d.add(&view, record) {
+			return fmt.Errorf("%w: the key that ends at offset %d occurs twice", rdb.ErrCorrupt, in.Offset())
+		}
+	}
+}
+
+func errTooFewDatabases(databases int) error {
+	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", databases)
+}
+
+func (d *Dataset) add(view *keyspace.View, record *rdb.Record) (isNew bool) {
+	stripe := d.Space.StripeOf(d.Space.Hash(record.Key))
+	d.Space.Lock(stripe)
+	defer d.Space.Unlock(stripe)
+	view.DB = record.DB
+	if old := view.Get(record.Key); old.Exists() {
+		return false
+	}
+	view.Put(record.Key, valueOf(record))
+	view.Logged(0)
+	return true
+}
+
+func valueOf(record *rdb.Record) keyspace.Value {
+	value := keyspace.Value{Kind: types.String, Bytes: record.String}
+	if record.HasExpiry {
+		value.ExpiresAtMs = max(record.ExpiresAtMs, 1) // zero would mean never
+	}
+	if record.Collection != nil {
+		value.Hold(record.Collection)
+	}
+	return value
+}

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"net"
+
+	"redoubt/internal/command"
+	"redoubt/internal/resp"
+	"redoubt/internal/store"
+	"redoubt/internal/transport"
+)
+
+const (
+	errNoAuth    command.Error = "NOAUTH Authentication required."
+	errLoading   command.Error = "LOADING Redis is loading the dataset in memory" // clients match the whole text
+	errTooMany   command.Error = "ERR max number of clients reached"
+	errProtected command.Error = "DENIED Redis is running in protected mode: it has no password, and so serves only its own machine. " +
+		"Set requirepass, or, if only trusted machines can reach this port, set protected-mode to no."
+)
+
+var errMustWait = errors.New("writes are held up")
+
+// Open starts the session of a new connection, or refuses it.
+func (w *worker) Open(conn *transport.Conn) (transport.Session, []byte) {
+	e, settings := w.engine, w.engine.Settings.Current()
+	s := newSession(w, conn, settings.RequirePass == "")
+	var refusal command.Error
+	switch {
+	case settings.ProtectedMode && settings.RequirePass == "" && !isLocal(conn.RemoteAddr()):
+		refusal = errProtected
+	case !e.clients.add(s, e.MaxClients()):
+		refusal = errTooMany
+	default:
+		w.tally.fresh.Connections.Accepted++
+		return s, nil
+	}
+	w.tally.fresh.Connections.Rejected++
+	var reply resp.Writer
+	reply.Error(refusal.Error())
+	return nil, reply.Bytes
+}
+
+// MaxClients is the maxclients setting, or fewer if descriptors would run out
+// first and leave none for the log.
+func (e *Engine) MaxClients() int { return min(e.Settings.Current().MaxClients, e.MaxConnections) }
+
+func isLocal(addr net.Addr) bool {
+	tcp, isTCP := addr.(*net.TCPAddr)
+	return !isTCP || tcp.IP.IsLoopback()
+}
+
+// admit returns why a request, whose keys are locked, may not run now.
+func (w *worker) admit(request *command.Request) error {
+	if !request.IsRunnable() {
+		return w.engine.table.Refusal(request.Spec, request.Args)
+	}
+	switch flags := request.Spec.Flags; {
+	case w.session.parser.Unauthenticated && flags&command.NoAuth == 0:
+		return errNoAuth
+	case w.engine.loading.Load() && flags&command.Loading == 0:
+		return errLoading
+	case flags&command.Write == 0:
+		return nil
+	case w.refusal != nil:
+		return misconfigured(w.refusal)
+	case w.engine.writersMustWait():
+		return errMustWait
+	}
+	return nil
+}
+
+func misconfigured(refusal error) error {
+	if errors.Is(refusal, store.ErrSaveFailed) {
+		return fmt.Errorf("MISCONF Writes are refused until a snapshot succeeds (see stop-writes-on-bgsave-error): %w", refusal)
+	}
+	return fmt.Errorf("MISCONF Writes are refused until the disk takes them again: %w", refusal)
+}
+
+func (w *worker) reject(request *command.Request, err error) {
+	switch name := request.Args[0]; {
+	case request.Spec != nil:
+		w.tally.of(request.Spec).Rejected++
+	case command.Is(name, "post") || command.Is(name, "host:"):
+		// A web page can make a browser send any commands in the body of a request.
+		w.engine.Logger.Debug("Closing a client that speaks HTTP", "client", w.session.addr)
+		w.next = transport.Never
+		return
+	}
+	w.replyError(err)
+}

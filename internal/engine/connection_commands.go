@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+
+	cmd "redoubt/internal/command"
+	"redoubt/internal/transport"
+	"redoubt/internal/version"
+)
+
+const (
+	anyTime     = cmd.Loading | cmd.Stale
+	handshake   = anyTime | cmd.NoScript | cmd.Fast | cmd.NoAuth | cmd.AllowBusy
+	defaultUser = "default"
+)
+
+var connectionCommands = append(cmd.InCategory(cmd.OnConnection, []cmd.Spec{
+	{Name: "ping", Arity: -1, Flags: cmd.Fast, Tips: "request_policy:all_shards response_policy:all_succeeded", Run: ping,
+		Syntax: "[message]", Summary: "Check that the server answers."},
+	{Name: "echo", Arity: 2, Flags: anyTime | cmd.Fast, Run: ping,
+		Syntax: "message", Summary: "Return the message."},
+	{Name: "auth", Arity: -2, Flags: handshake, Run: auth,
+		Syntax: "[username] password", Summary: "Authenticate this connection."},
+	{Name: "hello", Arity: -1, Flags: handshake, Run: hello,
+		Syntax: "[protover [AUTH username password] [SETNAME name]]", Summary: "Choose the protocol, and describe the server."},
+	{Name: "reset", Arity: 1, Flags: handshake, Run: reset,
+		Summary: "Make this connection like a new one."},
+	{Name: "quit", Arity: -1, Flags: handshake, Run: quit,
+		Summary: "Close this connection."},
+}), clientCommand)
+
+func ping(c *cmd.Context) error {
+	switch len(c.Args) {
+	case 1:
+		c.Reply.Status("PONG")
+	case 2:
+		c.Reply.Bulk(c.Args[1])
+	default:
+		return cmd.WrongArity(c.Spec.FullName)
+	}
+	return nil
+}
+
+func auth(c *cmd.Context) error {
+	s, user := sessionOf(c), []byte(defaultUser)
+	switch {
+	case len(c.Args) > 3:
+		return cmd.ErrSyntax
+	case len(c.Args) == 3:
+		user = c.Args[1]
+	case s.worker.settings.RequirePass == "":
+		return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
+			"Are you sure your configuration is correct?")
+	}
+	if err := s.authenticate(user, c.Args[len(c.Args)-1]); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func (s *session) authenticate(user, password []byte) error {
+	// Comparing digests hides the password's length as well as its bytes.
+	required := s.worker.settings.RequirePass
+	given, wanted := sha256.Sum256(password), sha256.Sum256([]byte(required))
+	if matches := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1; string(user) != defaultUser || required != "" && !matches {
+		return cmd.Error("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	s.authenticated = true
+	return nil
+}
+
+// greeting is the arguments of HELLO.
+type greeting struct {
+	protocol       int64
+	user, password []byte
+	name           []byte
+}
+
+func readGreeting(args [][]byte) (g greeting, err error) {
+	if len(args) == 0 {
+		return g, nil
+	}
+	if g.protocol, err = cmd.Int(args[0]); err != nil {
+		return g, cmd.Error("ERR Protocol version is not an integer or out of range")
+	}
+	if g.protocol != 2 && g.protocol != 3 {
+		return g, cmd.Error("NOPROTO unsupported protocol version")
+	}
+	for options := args[1:]; len(options) > 0; {
+		switch {
+		case cmd.Is(options[0], "auth") && len(options) >= 3:
+			g.user, g.password, options = append([]byte{}, options[1]...), options[2], options[3:]
+		case cmd.Is(options[0], "setname") && len(options) >= 2:
+			if g.name, options = append([]byte{}, options[1]...), options[2:]; !isPlainWord(g.name) {
+				return g, errBadName
+			}
+		default:
+			return g, cmd.Errorf("ERR Syntax error in HELLO option '%s'", cmd.Quotable(options[0]))
+		}
+	}
+	return g, nil
+}
+
+func hello(c *cmd.Context) error {
+	s := sessionOf(c)
+	g, err := readGreeting(c.Args[1:])
+	if err == nil && g.user != nil {
+		err = s.authenticate(g.user, g.password)
+	}
+	if err != nil {
+		return err
+	}
+	if s.mustAuthenticate(s.worker.settings) {
+		return cmd.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
+			"option can be used to authenticate the client and select the RESP protocol version at the same time")
+	}
+	if g.name != nil {
+		s.name = string(g.name)
+	}
+	if g.protocol != 0 {
+		c.Reply.RESP3 = g.protocol == 3
+	}
+	c.Reply.Map(7)
+	c.Reply.BulkStrings("server", "redis", "version", version.Redis, "proto")
+	c.Reply.Int(protocolNumber(c.Reply.RESP3))
+	c.Reply.BulkString("id")
+	c.Reply.Int64(s.id)
+	c.Reply.BulkStrings("mode", "standalone", "role", "master", "modules")
+	c.Reply.Array(0)
+	return nil
+}
+
+func protocolNumber(resp3 bool) int {
+	if resp3 {
+		return 3
+	}
+	return 2
+}
+
+func reset(c *cmd.Context) error {
+	s := sessionOf(c)
+	s.name, s.authenticated = "", s.worker.settings.RequirePass == ""
+	c.Keys.DB, c.Reply.RESP3 = 0, false
+	c.Reply.Status("RESET")
+	return nil
+}
+
+func quit(c *cmd.Context) error {
+	sessionOf(c).worker.next = transport.Never
+	c.Reply.OK()
+	return nil
+}

@@ -1,0 +1,96 @@
+// Package engine runs clients' commands: it checks that each may run, locks its
+// keys, logs its effects, and tells the transport what its reply must wait for.
+//
+// A command runs on the loop that read it, in this order:
+//
+//	lock its stripes, check, run, append its effects, unlock
+//
+// Appending before unlocking makes the log's order the order in which commands
+// saw each other. Checking after locking lets a flag stop all later commands
+// without a pause of its own: whoever sets it and then takes every lock knows
+// that none is still running. Nothing here waits for the disk. A write that the
+// disk cannot keep up with is parked before it starts, and a command that must
+// block does so on a goroutine while its connection waits.
+//
+// The transport and this package both count per loop and publish once a turn,
+// so that GET and SET touch no shared counter, channel or clock.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+
+	"redoubt/internal/command"
+	"redoubt/internal/config"
+	"redoubt/internal/dataset"
+	"redoubt/internal/keyspace"
+	"redoubt/internal/store"
+	"redoubt/internal/transport"
+)
+
+// Parts are what an Engine works with.
+type Parts struct {
+	Data     *dataset.Dataset
+	Store    *store.Store
+	Settings *config.Live
+	Logger   *slog.Logger
+
+	// MaxConnections is how many the process has descriptors for.
+	MaxConnections int
+}
+
+// Engine serves one dataset. It answers LOADING until Run has loaded the data.
+type Engine struct {
+	Parts
+	space   *keyspace.Keyspace
+	table   *command.Table
+	workers []*worker
+	sweeper *runner
+	clients clients
+
+	loading atomic.Bool
+	paused  atomic.Bool
+	parking parking
+	reloads chan struct{}
+}
+
+// New returns an engine that knows the given commands, and those about connections.
+func New(parts Parts, families ...command.Family) *Engine {
+	e := &Engine{Parts: parts, space: parts.Data.Space, reloads: make(chan struct{}, 1)}
+	e.table = command.NewTable(slices.Concat(families, []command.Family{{Group: "connection", Commands: connectionCommands}})...)
+	e.sweeper = newRunner(e)
+	for range parts.Settings.Current().EventLoops {
+		e.workers = append(e.workers, &worker{runner: newRunner(e)})
+	}
+	e.loading.Store(true)
+	parts.Data.OnSnapshotCaughtUp = e.ResumeWriters
+	return e
+}
+
+// Table is every command that the engine knows.
+func (e *Engine) Table() *command.Table { return e.table }
+
+// Workers returns one worker for each event loop.
+func (e *Engine) Workers() []transport.Worker {
+	workers := make([]transport.Worker, len(e.workers))
+	for i, w := range e.workers {
+		workers[i] = w
+	}
+	return workers
+}
+
+// Loading reports whether clients are told to wait for the data.
+func (e *Engine) Loading() bool { return e.loading.Load() }
+
+// Run loads the data, calls ready, and then does the work that no client asks
+// for until ctx ends. After an error the data in memory must not be saved.
+func (e *Engine) Run(ctx context.Context, ready func()) error {
+	if err := e.Store.Load(ctx); err != nil {
+		return err
+	}
+	e.finishLoading()
+	ready()
+	return e.keepHouse(ctx)
+}

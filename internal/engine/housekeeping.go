@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"redoubt/internal/keyspace"
+)
+
+const (
+	tickInterval = 100 * time.Millisecond
+
+	// The sweep takes at most a quarter of a core, and a lock for this many keys at a time.
+	sweepTimePerTick = tickInterval / 4
+	sweepBudget      = 256
+)
+
+func (e *Engine) keepHouse(ctx context.Context) error {
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-e.reloads:
+			if err := e.reload(ctx); err != nil {
+				return err
+			}
+		case now := <-ticker.C:
+			for e.sweep(false) && time.Since(now) < sweepTimePerTick {
+				continue
+			}
+			e.clients.closeIdle(now, e.Settings.Current().IdleTimeout)
+			e.ResumeWriters() // a refusal may have taken the place of what they waited for
+		}
+	}
+}
+
+// finishLoading removes the keys that expired meanwhile, before DBSIZE can count them.
+func (e *Engine) finishLoading() {
+	for e.sweep(true) {
+		continue
+	}
+	e.loading.Store(false)
+}
+
+// sweep deletes some expired keys in every stripe, and reports whether there are more.
+func (e *Engine) sweep(finishingLoad bool) (more bool) {
+	r := e.sweeper
+	r.Keys.NowMs = time.Now().UnixMilli()
+	for stripe := keyspace.Stripes(1); stripe&e.space.AllStripes() != 0; stripe <<= 1 {
+		r.hold(stripe)
+		mayWrite := e.Store.WriteRefusal() == nil && (finishingLoad || !e.loading.Load() && !e.writersMustWait())
+		swept := r.Counts.Expired
+		for db := 0; mayWrite && db < e.space.Databases(); db++ {
+			r.Keys.DB = db
+			more = r.Keys.Sweep(stripe, sweepBudget) || more
+		}
+		r.logEffects()
+		r.hold(0)
+		if r.Counts.Expired > swept {
+			runtime.Gosched() // to a loop that waited for the lock
+		}
+	}
+	r.endTurn()
+	return more
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"redoubt/internal/command"
+)
+
+// Stats are the totals since the start, or since ResetStats.
+type Stats struct {
+	command.Counts
+	Connections ConnectionStats
+	Commands    []CommandStats   // by the ID of their Spec
+	Errors      map[string]int64 // by their first word
+}
+
+// ConnectionStats count connections.
+type ConnectionStats struct{ Accepted, Rejected int64 }
+
+// CommandStats count the uses of one command. A rejected one never ran.
+type CommandStats struct {
+	Calls, Failed, Rejected int64
+	Time                    time.Duration
+}
+
+func newStats(commands int) Stats {
+	return Stats{Commands: make([]CommandStats, commands), Errors: make(map[string]int64)}
+}
+
+func (s *CommandStats) add(more CommandStats) {
+	s.Calls += more.Calls
+	s.Failed += more.Failed
+	s.Rejected += more.Rejected
+	s.Time += more.Time
+}
+
+// addAllButCommands leaves out the part whose cost grows with the command table.
+func (s *Stats) addAllButCommands(more *Stats) {
+	s.Changes += more.Changes
+	s.Hits += more.Hits
+	s.Misses += more.Misses
+	s.Expired += more.Expired
+	s.Connections.Accepted += more.Connections.Accepted
+	s.Connections.Rejected += more.Connections.Rejected
+	for code, count := range more.Errors {
+		s.Errors[code] += count
+	}
+}
+
+// tally is one runner's statistics: it counts in fresh, and publishes now and then.
+type tally struct {
+	fresh     Stats
+	usedIDs   []int // of the commands in fresh
+	mu        sync.Mutex
+	published Stats
+}
+
+func newTally(commands int) tally {
+	return tally{fresh: newStats(commands), published: newStats(commands)}
+}
+
+func (t *tally) of(spec *command.Spec) *CommandStats {
+	stats := &t.fresh.Commands[spec.ID]
+	if *stats == (CommandStats{}) {
+		t.usedIDs = append(t.usedIDs, spec.ID)
+	}
+	return stats
+}
+
+func (t *tally) addError(err error) {
+	code, _, _ := strings.Cut(err.Error(), " ")
+	t.fresh.Errors[code]++
+}
+
+// publish takes over counts, and empties them.
+func (t *tally) publish(counts *command.Counts) {
+	t.fresh.Counts, *counts = *counts, command.Counts{}
+	t.mu.Lock()
+	t.published.addAllButCommands(&t.fresh)
+	for _, id := range t.usedIDs {
+		t.published.Commands[id].add(t.fresh.Commands[id])
+		t.fresh.Commands[id] = CommandStats{}
+	}
+	t.mu.Unlock()
+	t.usedIDs, t.fresh.Connections = t.usedIDs[:0], ConnectionStats{}
+	clear(t.fresh.Errors)
+}
+
+func (e *Engine) eachPublished(visit func(*Stats)) {
+	visitRunner := func(r *runner) {
+		r.tally.mu.Lock()
+		defer r.tally.mu.Unlock()
+		visit(&r.tally.published)
+	}
+	visitRunner(e.sweeper)
+	for _, w := range e.workers {
+		visitRunner(w.runner)
+	}
+}
+
+// Stats covers every command whose reply has been sent.
+func (e *Engine) Stats() Stats {
+	total := newStats(len(e.table.All()))
+	e.eachPublished(func(s *Stats) {
+		total.addAllButCommands(s)
+		for id, stats := range s.Commands {
+			total.Commands[id].add(stats)
+		}
+	})
+	return total
+}
+
+// ResetStats starts the totals again from zero.
+func (e *Engine) ResetStats() {
+	e.eachPublished(func(s *Stats) { *s = newStats(len(s.Commands)) })
+}

@@ -1,0 +1,103 @@
+// Package memory keeps the process's footprint close to the size of its data.
+//
+// Go's collector lets the heap grow to twice what is live, which suits a heap
+// full of pointers. Ours is mostly flat chunks that cost nothing to mark, so
+// collecting eight times as often is cheap. And the runtime gives memory back
+// over minutes, where an operator who deletes data expects to see it at once.
+package memory
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"redoubt/internal/offheap"
+)
+
+const (
+	// The heap may grow by an eighth between collections, and always by this much.
+	minHeadroomBytes = 32 << 20
+
+	checkInterval = 200 * time.Millisecond
+	checksPerTrim = 5
+
+	// A server that allocates less than this between checks counts as quiet.
+	quietBytes = 256 << 10
+
+	// Giving back less than this, or than a sixteenth of the data, is not worth a collection.
+	minReleaseBytes = 2 << 20
+)
+
+// Keep paces the collector and gives memory back until ctx ends. dataBytes
+// says how much of the Go heap is data.
+func Keep(ctx context.Context, dataBytes func() int64) {
+	if os.Getenv("GOGC") == "" {
+		pace()
+	}
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	k := keeper{dataBytes: dataBytes}
+	k.overheadBytes = k.slackBytes()
+	for checks := 1; ; checks++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if checks%checksPerTrim == 0 {
+			offheap.Trim()
+		}
+		k.check()
+	}
+}
+
+// pace sets the collector's next goal, and runs again after each collection.
+func pace() {
+	debug.SetGCPercent(growthPercent(metric("/gc/heap/live:bytes")))
+	runtime.AddCleanup(new(*byte), func(struct{}) { pace() }, struct{}{})
+}
+
+func growthPercent(liveBytes int64) int {
+	const runtimeMinHeapBytes = 4 << 20 // which the percentage multiplies too
+	liveBytes = max(liveBytes, runtimeMinHeapBytes)
+	return int(100 * max(minHeadroomBytes, liveBytes/8) / liveBytes)
+}
+
+type keeper struct {
+	dataBytes      func() int64
+	allocatedBytes int64
+	overheadBytes  int64 // the least slack since the last release
+	restUntil      time.Time
+}
+
+// slackBytes is what the heap holds beyond the data: buffers, garbage and free pages.
+func (k *keeper) slackBytes() int64 { return heapResidentBytes() - k.dataBytes() }
+
+func (k *keeper) check() {
+	before := k.allocatedBytes
+	k.allocatedBytes = metric("/gc/heap/allocs:bytes")
+	dataBytes := k.dataBytes()
+	slack := heapResidentBytes() - dataBytes
+	k.overheadBytes = min(k.overheadBytes, slack)
+
+	started := time.Now()
+	if k.allocatedBytes-before > quietBytes || slack-k.overheadBytes < max(minReleaseBytes, dataBytes/16) || started.Before(k.restUntil) {
+		return
+	}
+	debug.FreeOSMemory()
+	k.overheadBytes = k.slackBytes()
+	k.restUntil = time.Now().Add(20 * time.Since(started))
+}
+
+func heapResidentBytes() int64 {
+	return metric("/memory/classes/total:bytes") - metric("/memory/classes/heap/released:bytes")
+}
+
+func metric(name string) int64 {
+	sample := [1]metrics.Sample{{Name: name}}
+	metrics.Read(sample[:])
+	return int64(sample[0].Value.Uint64())
+}

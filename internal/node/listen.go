@@ -1,0 +1,91 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"syscall"
+	"time"
+
+	"redoubt/internal/transport"
+)
+
+// quickLoad is how long early clients wait in the kernel's queue for the data
+// rather than get LOADING. Scripts connect as soon as the port opens, and a
+// Redis with little data never refuses them.
+const quickLoad = time.Second
+
+// serve opens the ports and starts the loops.
+func (n *node) serve() (stop func(), err error) {
+	listeners, err := n.listen()
+	closeListeners := func() {
+		for _, listener := range listeners {
+			_ = listener.Close() // nothing is written through a listener
+		}
+	}
+	if err == nil {
+		n.loops, err = transport.Start(n.engine.Workers(), false)
+	}
+	if err != nil {
+		closeListeners()
+		return nil, err
+	}
+	n.admin.Transport = n.loops
+	keepAlive := func() time.Duration { return n.settings.Current().TCPKeepAlive }
+	for _, listener := range listeners {
+		n.logger.Info("Listening", "address", listener.Addr().String())
+		go func() {
+			select {
+			case <-n.ready:
+			case <-time.After(quickLoad):
+			}
+			n.loops.Accept(listener, keepAlive, n.logger)
+		}()
+	}
+	return func() {
+		closeListeners()
+		n.loops.Stop()
+	}, nil
+}
+
+// listen returns the listeners that it has opened, even with an error.
+func (n *node) listen() (listeners []net.Listener, err error) {
+	settings := n.settings.Current()
+	for _, address := range settings.Bind {
+		if settings.Port == 0 {
+			break
+		}
+		switch listener, err := transport.ListenTCP(address.Host, settings.Port, settings.TCPBacklog); {
+		case err == nil:
+			listeners = append(listeners, listener)
+		case !address.Optional || !transport.IsMissingAddress(err):
+			return listeners, err
+		}
+	}
+	if settings.UnixSocket != "" {
+		listener, err := transport.ListenUnix(settings.UnixSocket, settings.UnixSocketPerm, settings.TCPBacklog)
+		if err != nil {
+			return listeners, fmt.Errorf("unixsocket: %w", err)
+		}
+		listeners = append(listeners, listener)
+	}
+	if len(listeners) == 0 {
+		return nil, errors.New("there is nowhere to listen: set port and bind, or unixsocket")
+	}
+	return listeners, nil
+}
+
+// maxConnections keeps descriptors back for files and loops. Go has already
+// raised the limit as far as it may.
+func (n *node) maxConnections() int {
+	const forFiles, perLoop = 64, 3
+	var limit syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // fails only for a bad argument
+	settings := n.settings.Current()
+	connections := max(int(min(limit.Cur, math.MaxInt32))-forFiles-perLoop*settings.EventLoops, 1)
+	if connections < settings.MaxClients {
+		n.logger.Warn("The limit on open files allows fewer clients than maxclients; raise ulimit -n", "clients", connections)
+	}
+	return connections
+}

@@ -1,0 +1,133 @@
+// Package node wires the parts of a server together, and starts and stops them in order.
+//
+// The data folder is locked before anything else is touched, so that a second
+// server cannot disturb the first one's socket or pidfile. The ports open before
+// the data is loaded, so that clients get LOADING and operators can watch.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"redoubt/internal/admin"
+	"redoubt/internal/config"
+	"redoubt/internal/dataset"
+	"redoubt/internal/engine"
+	"redoubt/internal/logfile"
+	"redoubt/internal/memory"
+	"redoubt/internal/store"
+	"redoubt/internal/transport"
+	"redoubt/internal/version"
+)
+
+// spareProcessors let the log's writer and a snapshot run without waiting for a loop.
+const spareProcessors = 2
+
+type node struct {
+	settings *config.Live
+	logger   *slog.Logger
+	data     *dataset.Dataset
+	store    *store.Store
+	engine   *engine.Engine
+	admin    admin.Admin
+	loops    *transport.Server
+
+	ready     chan struct{} // closed when the data is loaded
+	shutdowns chan shutdown
+}
+
+// Run runs a server with the arguments of redis-server, until it is shut down.
+func Run(args []string) error {
+	settings, err := config.Load(args)
+	if err != nil {
+		return err
+	}
+	launcher := findLauncher()
+	if settings.Current().Daemonize && launcher == nil {
+		return launchDaemon(args)
+	}
+	logger, logCloser, err := logfile.Open(settings.Current().LogFile, settings)
+	if err == nil {
+		n := &node{settings: settings, logger: logger, ready: make(chan struct{}), shutdowns: make(chan shutdown)}
+		if err = n.run(launcher); err != nil && settings.Current().LogFile != "" {
+			logger.Error("The server cannot run", "cause", err)
+		}
+		err = errors.Join(err, logCloser.Close())
+	}
+	launcher.report(err)
+	return err
+}
+
+func (n *node) run(launcher *launcher) (err error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+
+	settings := n.settings.Current()
+	n.logger.Info("Starting Redoubt", "version", version.Redoubt, "pid", os.Getpid(), "config", n.settings.File(), "dir", settings.Dir)
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), settings.EventLoops+spareProcessors))
+	if err := n.assemble(); err != nil {
+		return err
+	}
+	removePidFile := func() {}
+	defer func() {
+		err = errors.Join(err, n.store.Close())
+		removePidFile() // last, since scripts take it to mean that a new server can start
+	}()
+
+	stopServing, err := n.serve()
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	if settings.PidFile != "" {
+		removePidFile = n.writePidFile(settings.PidFile)
+	}
+	launcher.report(nil)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go n.admin.Watch(ctx)
+	go memory.Keep(ctx, func() (bytes int64) {
+		n.data.WithAllKeys(func() { bytes = n.data.Space.HeapBytes() })
+		return bytes
+	})
+	return n.supervise(ctx, signals)
+}
+
+func (n *node) assemble() (err error) {
+	n.data = dataset.New(n.settings)
+	if n.store, err = store.Open(storeOptions(n.settings.Current(), n.logger), n.data, n.onCommit); err != nil {
+		return err
+	}
+	n.admin = admin.Admin{
+		Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Shutdown: n.requestShutdown,
+		Apply: func(next *config.Config) error { return n.store.Reconfigure(storeOptions(next, n.logger)) },
+	}
+	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
+	n.engine = engine.New(parts, n.admin.Families()...)
+	n.admin.Engine = n.engine
+	n.admin.LogIgnored(n.settings.Ignored())
+	return nil
+}
+
+// onCommit is first called by the load, which starts after the loops.
+func (n *node) onCommit() {
+	n.loops.Nudge()
+	n.engine.ResumeWriters()
+}
+
+// writePidFile only warns, as Redis does: its stock config names a folder that only root may write to.
+func (n *node) writePidFile(path string) (remove func()) {
+	if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
+		n.logger.Warn("Cannot write the pidfile", "cause", err)
+		return func() {}
+	}
+	return func() { _ = os.Remove(path) }
+}
