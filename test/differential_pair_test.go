@@ -1,7 +1,9 @@
 package test
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +63,8 @@ func (p *pair) compare(args []string) {
 		p.compareClock(args, time.Millisecond)
 	case "EXPIRE", "PEXPIRE", "SETEX", "PSETEX", "SET", "GETEX":
 		p.compareRelativeExpiry(args)
+	case "LSET":
+		p.compareListSet(args)
 	case "SELECT":
 		ours, redis := p.both(args...)
 		if p.equal(ours, redis); !redis.IsError() {
@@ -171,6 +175,18 @@ func (p *pair) compareRelativeExpiry(args []string) {
 	}
 	p.equalWithin(slack, ours, redis)
 	p.equal(p.both("PEXPIREAT", key, "4102444801000"))
+}
+
+// compareListSet spares Redis an index that it would cut to 32 bits, and so
+// overwrite the wrong element with. It gets one that is merely out of range.
+func (p *pair) compareListSet(args []string) {
+	forRedis := slices.Clone(args)
+	if len(args) == 4 {
+		if index, err := strconv.ParseInt(args[2], 10, 64); err == nil && index != int64(int32(index)) {
+			forRedis[2] = strconv.Itoa(math.MaxInt32)
+		}
+	}
+	p.equal(p.ours.Do(args...), p.redis.Do(forRedis...))
 }
 
 // isUndefinedLexRange spots a range of members in a sorted set whose scores differ.

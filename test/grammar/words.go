@@ -93,8 +93,6 @@ func (g *Generator) number(word string) (number string, ok bool) {
 		number = g.mostly(g.between(-3, 5), "0.1", "2.5", "-0", "1e17", "1e-7", "1.7e308", "9007199254740993", "inf", "-inf")
 	case "index":
 		number = g.mostly(g.between(-6, 6), "0", "-1", g.between(-900, 900), g.between(-150, 150), maxInt, minInt)
-	case "shortindex":
-		number = g.mostly(g.between(-6, 6), g.between(-900, 900), g.between(-150, 150), "2147483647", "-2147483648")
 	case "count":
 		number = g.mostly(g.between(1, 4), "0", "-1", "-3", "10", "200", "-200")
 	case "offset":

@@ -37,7 +37,14 @@ func (c *Client) value(kind, key string) Reply {
 	case "set":
 		return c.Must("SMEMBERS", key).Sorted(1)
 	case "zset":
-		return c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
+		// Loading a snapshot may pack a sorted set, which in Redis too drops the sign of a zero.
+		elements := c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
+		for i := 1; i < len(elements.Items); i += 2 {
+			if score := &elements.Items[i]; score.Text == "-0" {
+				score.Text = "0"
+			}
+		}
+		return elements
 	}
 	return c.Must("GET", key)
 }
