@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -239,5 +240,34 @@ func TestTheEndOfAClosedLogCannotVanishUnnoticed(t *testing.T) {
 		truncate(t, shortened, path, last.offset)
 		r.wantDamage(zeroed, intact)
 		r.wantDamage(shortened, intact)
+	})
+}
+
+func TestCuttingATailIsDurableAndNeverLosesItsBytes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := startLog(t, SyncAlways)
+		end, at := r.write(100), r.next()
+		disk, tails := r.disk.Clone(), []string{"first tail", "second tail"}
+		overwrite(t, disk, r.segmentPath(1), at.offset, []byte(tails[0]))
+		overwrite(t, disk, r.segmentPath(2), segmentHeaderBytes, []byte(tails[1]))
+		var moments []*memfs.FS
+		disk.Inject(func(op memfs.Op, path string) error {
+			moments = append(moments, disk.Clone())
+			// A new spare would sync the folder, and hide whether recovery did.
+			return memfs.Failing(memfs.OpCreate, unfinishedSegmentName, syscall.ENOSPC)(op, path)
+		})
+		r.wantRecovered(disk, end)
+		synctest.Wait()
+		for seed := range uint64(20) {
+			for i, moment := range moments {
+				everything := fmt.Sprint(files(t, moment.AfterPowerCut(seed)))
+				if !strings.Contains(everything, tails[0]) || !strings.Contains(everything, tails[1]) {
+					t.Fatalf("a power cut before operation %d, seed %d, lost a tail", i, seed)
+				}
+			}
+			if again := r.wantRecovered(disk.Clone().AfterPowerCut(seed), end); again.messages.Len() > 0 {
+				t.Fatalf("a tail came back: %s", &again.messages)
+			}
+		}
 	})
 }

@@ -69,11 +69,10 @@ func recoverLog(t *testing.T, disk *memfs.FS, from Checkpoint) (*rig, error) {
 	return r, err
 }
 
-func (r *rig) add(sizeBytes int) Position {
+func (r *rig) add(sizeBytes int) {
 	payload := []byte(strings.Repeat(fmt.Sprintf("<%d>", len(r.history)), sizeBytes)[:sizeBytes])
 	r.history = append(r.history, payload...)
 	r.ends = append(r.ends, r.Append(nil, payload))
-	return r.Appended()
 }
 
 // write sends off a frame of each size, and lets the log do all that takes no time.
