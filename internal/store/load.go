@@ -33,21 +33,16 @@ func (s *Store) Load(ctx context.Context) error {
 	s.mu.Unlock()
 	hasLog := false
 	err := s.loading(ctx, func(ctx context.Context) error {
-		if hasLog = s.folder.manifest.hasLog(); !hasLog {
-			s.log.Skip(s.folder.manifest.Position)
-			return s.loadDump(ctx, dumpPath)
+		hasLog = s.folder.manifest.hasLog()
+		err := s.loadTruth(ctx, dumpPath)
+		if err == nil { // after a failed load any file might help an operator
+			s.sweep()
 		}
-		if fingerprint, _ := s.folder.foreignDump(dumpPath); fingerprint != "" {
-			s.logger.Info("The dump file is not loaded, as the log holds the data; to load it instead, move the data folder away",
-				"file", dumpPath, "folder", s.folder.dataDir)
-		}
-		return s.loadLog(ctx, s.log.Recover)
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	// Only now, since after a failed load any file might help an operator.
-	s.sweep()
 
 	changes := s.dataset.Changes()
 	s.mu.Lock()
@@ -148,6 +143,19 @@ func (s *Store) reportProgress(ctx context.Context) {
 		s.mu.Unlock()
 		s.logger.Info("Loading the data", "bytes", s.loadBytes.Load(), "of_at_most", totalBytes)
 	}
+}
+
+// loadTruth loads the files that the manifest names.
+func (s *Store) loadTruth(ctx context.Context, dumpPath string) error {
+	if !s.folder.manifest.hasLog() {
+		s.log.Skip(s.folder.manifest.Position)
+		return s.loadDump(ctx, dumpPath)
+	}
+	if fingerprint, _ := s.folder.foreignDump(dumpPath); fingerprint != "" {
+		s.logger.Info("The dump file is not loaded, as the log holds the data; to load it instead, move the data folder away",
+			"file", dumpPath, "folder", s.folder.dataDir)
+	}
+	return s.loadLog(ctx, s.log.Recover)
 }
 
 func (s *Store) loadDump(ctx context.Context, path string) error {

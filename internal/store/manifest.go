@@ -58,5 +58,6 @@ func decodeManifest(text []byte) (m manifest, err error) {
 	if version != formatVersion || len(lines) != 3 || !bytes.Equal(text, appendChecksumLine(bytes.Join(lines[:2], nil))) {
 		return m, errors.New("it is damaged: restore the folder from a backup")
 	}
-	return m, json.Unmarshal(lines[1], &m)
+	err = json.Unmarshal(lines[1], &m)
+	return m, err
 }

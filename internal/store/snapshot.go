@@ -12,7 +12,14 @@ import (
 
 // perform writes a job's snapshot and puts it to use.
 func (s *Store) perform(ctx context.Context, j *job) error {
-	defer s.sweep()
+	defer func() {
+		s.filesMu.Lock()
+		defer s.filesMu.Unlock()
+		s.sweep()
+	}()
+	if err := s.prepare(j); err != nil {
+		return err
+	}
 	switch j.kind {
 	case compaction:
 		return s.compact(ctx, j)
@@ -23,9 +30,32 @@ func (s *Store) perform(ctx context.Context, j *job) error {
 	}
 }
 
-func (s *Store) sweep() {
+// prepare clears up after failed jobs.
+func (s *Store) prepare(j *job) error {
 	s.filesMu.Lock()
 	defer s.filesMu.Unlock()
+	f := s.folder
+	if f.inDoubt {
+		// Nothing is removed while in doubt, so each try would leave one more snapshot.
+		if err := f.replaceManifest(f.manifest); err != nil {
+			return err
+		}
+		s.sweep()
+	}
+	if j.kind == retirement && !f.manifest.hasLog() {
+		// A log that never started has promised nothing, and its end must not wait for room on the disk.
+		s.endLog()
+	}
+	return nil
+}
+
+func (s *Store) endLog() {
+	s.logging.Store(false)
+	s.log.End()
+}
+
+// sweep removes what is no longer needed. The caller holds filesMu.
+func (s *Store) sweep() {
 	if err := s.folder.sweep(s.log); err != nil {
 		s.logger.Warn("Cannot remove files that are no longer needed", "cause", err)
 	}
@@ -94,8 +124,7 @@ func (s *Store) retireLog(j *job) error {
 	if err := s.folder.replaceManifest(s.folder.manifest.withLog(0, wal.Checkpoint{Position: s.log.Appended()})); err != nil {
 		return err
 	}
-	s.logging.Store(false)
-	s.log.End()
+	s.endLog()
 	return nil
 }
 

@@ -201,8 +201,11 @@ func (s *Store) logFault() error {
 	if err := s.log.Fault(); err != nil {
 		return err
 	}
-	if s.needsSeeding() && s.transitions.err != nil {
-		return fmt.Errorf("the log cannot be started: %w", s.transitions.err)
+	switch err := s.transitions.err; {
+	case err != nil && s.needsSeeding():
+		return fmt.Errorf("the log cannot be started: %w", err)
+	case err != nil && s.needsRetirement() && !s.logIsTruth:
+		return fmt.Errorf("the log cannot be ended: %w", err)
 	}
 	return nil
 }
