@@ -30,6 +30,23 @@ func TestSaveRule(t *testing.T) {
 	server.Crash().Connect().Expect(`["1" "2" "3"]`, "MGET", "a", "b", "c")
 }
 
+func TestBackgroundSaveIsOfTheInstantOfItsReply(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t, "--appendonly", "no", "--save", "")
+	c := server.Connect()
+	c.Send("SET k saved\r\nBGSAVE\r\nSET k later\r\n")
+	c.ExpectNext("+OK", "+Background saving started", "+OK")
+	c.AwaitPersistence()
+	server.Crash().Connect().Expect(`"saved"`, "GET", "k")
+}
+
+func TestFlushAllEmptiesTheDump(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t, "--appendonly", "no", "--save", "3600 1")
+	server.Connect().Pipeline([][]string{{"SET", "k", "v"}, {"SAVE"}, {"FLUSHALL"}})
+	server.Crash().Connect().Expect(":0", "DBSIZE")
+}
+
 func TestAppendOnlyNoKeepsOnlyWhatWasSaved(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t, "--appendonly", "no", "--save", "", "--dbfilename", "other.rdb")

@@ -35,6 +35,7 @@ func (a *Admin) startSave(c *cmd.Context) error {
 			return "", cmd.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. " +
 				"Use BGSAVE SCHEDULE in order to schedule a BGSAVE whenever possible.")
 		}
+		a.Store.AwaitSaveInstant() // the sender's next write must not be in the file
 		return "Background saving started", storeError(err)
 	})
 	return nil

@@ -40,6 +40,7 @@ type job struct {
 
 	changes int64 // at the pin
 	cancel  context.CancelFunc
+	pinned  chan struct{} // closed at the instant of a save
 	done    chan struct{}
 	err     error
 }
@@ -70,7 +71,7 @@ func (s *Store) start(j *job) {
 		s.saveScheduled = false
 	}
 	ctx, cancel := context.WithCancel(s.closing)
-	j.cancel, j.done, j.started = cancel, make(chan struct{}), time.Now()
+	j.cancel, j.pinned, j.done, j.started = cancel, make(chan struct{}), make(chan struct{}), time.Now()
 	j.dumpName, j.modeChanges, j.syncLog = s.options.DBFilename, s.modeChanges, j.kind == saving && s.logIsSound()
 	s.running = j
 	s.goroutines.Go(func() {
@@ -184,6 +185,19 @@ func (s *Store) StartSave(schedule bool) (scheduled bool, err error) {
 	}
 	s.saveScheduled = true
 	return true, nil
+}
+
+// AwaitSaveInstant returns once the running save, if any, can see no further change.
+func (s *Store) AwaitSaveInstant() {
+	s.mu.Lock()
+	j := s.running
+	s.mu.Unlock()
+	if j != nil && !j.kind.writesBase() {
+		select {
+		case <-j.pinned:
+		case <-j.done:
+		}
+	}
 }
 
 // StartCompaction starts a compaction in the background, or schedules one for

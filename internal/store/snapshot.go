@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"sync"
 
 	"redoubt/internal/vfs"
 	"redoubt/internal/wal"
@@ -84,10 +85,11 @@ func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), publ
 }
 
 func (s *Store) save(ctx context.Context, j *job) error {
-	pin := func() {
+	pin := sync.OnceFunc(func() {
 		s.log.Mark()
 		j.changes = s.dataset.Changes()
-	}
+		close(j.pinned)
+	})
 	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), pin, func() error {
 		if j.syncLog {
 			if err := s.log.Sync(); err != nil {
