@@ -77,7 +77,11 @@ func (c *Conn) onReady() {
 	case err == nil:
 		l.traffic.Reads++
 		l.traffic.InputBytes += int64(n)
-		c.serve(l.readBuffer[:n])
+		if c.next == Never {
+			c.settle() // what follows the last request is thrown away
+		} else {
+			c.serve(l.readBuffer[:n])
+		}
 	case errors.Is(err, io.EOF):
 		c.inputEnded = true
 		c.settle()
@@ -132,10 +136,18 @@ func (c *Conn) mayRun() bool {
 	return c.next == NextTurn && c.output.len() <= max(maxUnsentBytes, c.input.len())
 }
 
-// wantsInput lets TCP hold a client back while it is we who are behind. If the
-// client is, by not reading, then not to read either would be a deadlock.
+// wantsInput lets TCP hold a client back while it is we who are behind. If we
+// can do no more until the client reads, then not to read would be a deadlock.
 func (c *Conn) wantsInput() bool {
-	return !c.inputEnded && c.next != Never && (c.next == OnInput || c.writeBlocked || c.input.len() < readBufferBytes)
+	switch {
+	case c.inputEnded:
+		return false
+	case c.next == Never:
+		return c.writeBlocked
+	case c.next == OnInput || c.input.len() < readBufferBytes:
+		return true
+	}
+	return c.writeBlocked && c.next == NextTurn && !c.mayRun()
 }
 
 func (c *Conn) markUnsent() {
@@ -162,6 +174,8 @@ func (c *Conn) send(committed int64) {
 			c.close(nil)
 			return
 		}
+	}
+	if n > 0 {
 		c.loop.traffic.Writes++
 		c.loop.traffic.OutputBytes += int64(n)
 	}

@@ -51,7 +51,7 @@ func (l *loop) run() {
 
 		l.worker.EndTurn()
 		l.sendCommitted()
-		l.traffic.Turns++
+		l.publishTurn()
 	}
 	for c := range l.conns {
 		c.close(nil)
@@ -77,11 +77,18 @@ func (l *loop) sendCommitted() {
 	}
 }
 
+func (l *loop) publishTurn() {
+	l.traffic.Turns++
+	l.mu.Lock()
+	l.published = l.traffic
+	l.mu.Unlock()
+}
+
 func (l *loop) takeMail() (stopped bool) {
 	l.wakePending.Store(false)
 	l.mu.Lock()
 	arrivals, woken, stopped := l.arrivals, l.woken, l.stopped
-	l.arrivals, l.woken, l.published = nil, nil, l.traffic
+	l.arrivals, l.woken = nil, nil
 	l.mu.Unlock()
 
 	for _, accepted := range arrivals {

@@ -132,6 +132,8 @@ func (s *pumpedSocket) write(data []byte) (written int, err error) {
 	if rest := data[written:]; len(rest) > 0 {
 		s.writer.buffer = append(s.writer.buffer[:0], rest[:min(len(rest), pumpWriteBytes)]...)
 		s.writer.begin()
+	} else if cap(s.writer.buffer) > pumpReadBytes {
+		s.writer.buffer = nil // or each idle connection would keep its largest reply
 	}
 	return written, nil
 }
