@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"redoubt/internal/command"
+	"redoubt/internal/transport"
 )
 
 // contain limits a bug in a handler to its own request. The keys are still locked.
@@ -19,6 +20,7 @@ func (w *worker) contain(request *command.Request, cause any) {
 	mayHaveWritten := spec.Flags&command.Write != 0 || w.Keys.HasWritten()
 	w.Abandon()
 	w.Keys.Logged(0)
+	w.session.awaited, w.next = nil, transport.NextTurn // work that it awaited would reply a second time
 	e.Logger.Error("A command hit a bug; please report this", "command", spec.FullName, "cause", cause, "stack", string(debug.Stack()))
 
 	outcome := "had no effect"

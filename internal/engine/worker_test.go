@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"strings"
+	"testing"
+
+	"redoubt/internal/transport"
+	"redoubt/internal/vfs/memfs"
+	"redoubt/test/harness"
+)
+
+// detachedSession stops the loops, so that the test can serve a session in their place.
+func (r *rig) detachedSession() *session {
+	r.connect().Must("PING")
+	s := r.clients.all()[0]
+	r.loops.Stop()
+	return s
+}
+
+func TestGetAndSetAllocateNothing(t *testing.T) {
+	r := start(t, setup{})
+	s, value := r.detachedSession(), strings.Repeat("v", 64)
+	defer stall(r.disk, memfs.OpWrite)() // this disk allocates
+	input := []byte(harness.Encode("SET", "key", value) + harness.Encode("GET", "key") + harness.Encode("GET", "missing"))
+	var output []byte
+	allocations := testing.AllocsPerRun(1000, func() {
+		output = output[:0]
+		for rest := input; len(rest) > 0; {
+			result := s.Serve(rest, output)
+			rest, output = rest[result.Consumed:], result.Output
+		}
+		s.worker.EndTurn()
+	})
+	if want := "+OK\r\n$64\r\n" + value + "\r\n$-1\r\n"; allocations != 0 || string(output) != want {
+		t.Fatalf("%v allocations for the replies %q", allocations, output)
+	}
+}
+
+func TestLargeRepliesEndAVisit(t *testing.T) {
+	r := start(t, setup{})
+	r.connect().Must("SET", "key", strings.Repeat("v", maxVisitReplyBytes))
+	get := harness.Encode("GET", "key")
+	result := r.detachedSession().Serve([]byte(get+get), nil)
+	if result.Consumed != len(get) || result.Next != transport.NextTurn {
+		t.Fatalf("consumed %d bytes and asked for %d, want one request and another turn", result.Consumed, result.Next)
+	}
+}
