@@ -42,6 +42,10 @@ type node struct {
 	shutdowns chan shutdown
 }
 
+func newNode(settings *config.Live, logger *slog.Logger) *node {
+	return &node{settings: settings, logger: logger, ready: make(chan struct{}), shutdowns: make(chan shutdown)}
+}
+
 // Run runs a server with the arguments of redis-server, until it is shut down.
 func Run(args []string) error {
 	settings, err := config.Load(args)
@@ -54,8 +58,7 @@ func Run(args []string) error {
 	}
 	logger, logCloser, err := logfile.Open(settings.Current().LogFile, settings)
 	if err == nil {
-		n := &node{settings: settings, logger: logger, ready: make(chan struct{}), shutdowns: make(chan shutdown)}
-		if err = n.run(launcher); err != nil && settings.Current().LogFile != "" {
+		if err = newNode(settings, logger).run(launcher); err != nil && settings.Current().LogFile != "" {
 			logger.Error("The server cannot run", "cause", err)
 		}
 		err = errors.Join(err, logCloser.Close())
