@@ -3,6 +3,7 @@ package offheap
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -99,13 +100,20 @@ func Trim() {
 	for len(idle) > 0 {
 		run := idle[:adjacentPages(idle)]
 		idle = idle[len(run):]
-		first := run[0].base
-		discard(chunks[first/unitsPerChunk].memory[:], first.Bytes()[:len(run)*pageBytes])
+		memory, start := chunks[run[0].base/unitsPerChunk].memory[:], int(run[0].base%unitsPerChunk*unitBytes)
+		discard(memory, wholeSystemPages(memory, start, start+len(run)*pageBytes, os.Getpagesize()))
 
 		pool.mu.Lock()
 		pool.trimmed = append(pool.trimmed, run...)
 		pool.mu.Unlock()
 	}
+}
+
+// wholeSystemPages rounds memory[start:end] inwards. A kernel with 64 KB pages
+// would round the length up, and wipe the live page that follows.
+func wholeSystemPages(memory []byte, start, end, systemPageBytes int) []byte {
+	start, end = (start+systemPageBytes-1)/systemPageBytes*systemPageBytes, end/systemPageBytes*systemPageBytes
+	return memory[min(start, end):end]
 }
 
 // adjacentPages counts the leading pages that are neighbours within one chunk.
