@@ -101,14 +101,15 @@ func (s *Snapshot) step(index int, taken *copies, wanted bool) (more bool) {
 	if len(lane.unwalked) == 0 {
 		return false
 	}
-	c, budget, done := lane.unwalked[0], stepBytes, false
+	c, budget := lane.unwalked[0], stepBytes
 	before := lane.copies.heldBytes
-	c.cursor, done = c.table.walk(c.cursor, &budget, func(at *slot) {
+	next, done := c.table.walk(c.cursor, &budget, func(at *slot) {
 		if budget -= slotBytes; *at&slotSaved == 0 && wanted {
 			budget -= lane.copies.add(c, at.entry())
 		}
 		*at &^= slotSaved
 	})
+	c.cursor = next
 	s.waitingBytes.Add(lane.copies.heldBytes - before)
 	if done {
 		lane.unwalked[0], lane.unwalked = nil, lane.unwalked[1:]

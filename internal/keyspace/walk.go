@@ -68,7 +68,10 @@ func (v *View) Scan(cursor uint64, count int, visit func(key []byte, kind types.
 // RandomKey returns a key, unless there is none. It needs all stripes.
 func (v *View) RandomKey() (key []byte, ok bool) {
 	const maxHiddenKeys = 100
-	for hidden := 0; hidden < maxHiddenKeys && v.Len() > 0; {
+	for hidden := 0; v.Len() > 0; {
+		if hidden == maxHiddenKeys {
+			return v.firstLiveKey()
+		}
 		t := v.randomTable()
 		v.scratch = append(v.scratch[:0], t.keyOf(t.randomEntry())...)
 		if value := v.Get(v.scratch); value.Exists() {
@@ -79,6 +82,16 @@ func (v *View) RandomKey() (key []byte, ok bool) {
 		}
 	}
 	return nil, false
+}
+
+// firstLiveKey is for when nearly all keys have expired, and none can be deleted.
+func (v *View) firstLiveKey() (key []byte, ok bool) {
+	const keysPerStep = 256
+	visit := func(live []byte, _ types.Kind) { key, ok = live, true }
+	for cursor := v.Scan(0, keysPerStep, visit); cursor != 0 && !ok; {
+		cursor = v.Scan(cursor, keysPerStep, visit)
+	}
+	return key, ok
 }
 
 // randomTable weighs the tables of a database, which is not empty, by their keys.
