@@ -68,6 +68,7 @@ func (p *Parser) Next(input []byte, args [][]byte) (_ [][]byte, size int, err er
 	}
 	all, size, err := p.arguments(input, at, count, args, true)
 	if size == 0 {
+		clear(all[len(args):]) // or they would keep the input alive
 		return all[:len(args)], 0, err
 	}
 	return all, size, nil
@@ -126,7 +127,7 @@ func header(input []byte, at int) (n int64, next int, ok bool) {
 }
 
 func parseInline(input []byte, args [][]byte) (_ [][]byte, size int, err error) {
-	end := bytes.IndexByte(input, '\n')
+	end := bytes.IndexByte(input[:min(len(input), MaxLineBytes+1)], '\n')
 	if end < 0 {
 		if len(input) > MaxLineBytes {
 			return args, 0, ProtocolError("too big inline request")
