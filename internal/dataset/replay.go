@@ -26,6 +26,8 @@ func newReplayer(space *keyspace.Keyspace, table *command.Table) replayer {
 	return r
 }
 
+var errNotACommand = errors.New("the log holds something that is not a whole command")
+
 // Replay runs whole commands from the log. One that fails stops the load: it
 // succeeded when it was logged, so going on would build different data.
 func (d *Dataset) Replay(commands []byte) error {
@@ -36,7 +38,7 @@ func (d *Dataset) Replay(commands []byte) error {
 	parser := resp.Parser{MaxArgBytes: math.MaxInt64}
 	for len(commands) > 0 {
 		if _, err := r.batch.Read(&parser, commands, r.table, r.space); len(r.batch.Requests) == 0 {
-			return errors.Join(errors.New("the log holds something that is not a whole command"), err)
+			return errors.Join(errNotACommand, err)
 		}
 		r.batch.Prefetch(r.space, r.Keys.DB)
 		for i := range r.batch.Requests {
@@ -51,8 +53,12 @@ func (d *Dataset) Replay(commands []byte) error {
 }
 
 func (r *replayer) run(request *command.Request) error {
+	if len(request.Args) == 0 {
+		return errNotACommand
+	}
 	if !request.IsRunnable() {
-		return errors.New("the log holds a command that this version does not know: start the version that wrote it")
+		return fmt.Errorf("the log holds a command that this version does not know (%.40q with %d arguments): start the version that wrote it",
+			request.Args[0], len(request.Args)-1)
 	}
 	r.space.Lock(request.Stripes)
 	defer r.space.Unlock(request.Stripes)
