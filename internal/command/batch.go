@@ -22,6 +22,7 @@ func (r *Request) IsRunnable() bool { return r.Spec != nil && r.Spec.Accepts(len
 // keys overlap. It points into the input that it was read from.
 type Batch struct {
 	Requests []Request
+	room     [maxBatchRequests]Request
 	args     [][]byte
 	hashes   []uint64
 }
@@ -42,17 +43,18 @@ const (
 func (b *Batch) Read(parser *resp.Parser, input []byte, table *Table, space *keyspace.Keyspace) (more bool, err error) {
 	b.Clear()
 	for len(b.Requests) < maxBatchRequests && len(b.args) < maxBatchArgs {
-		var request Request
-		first := len(b.args)
-		if b.args, request.Size, err = parser.Next(input, b.args); request.Size == 0 {
+		all, size, err := parser.Next(input, b.args)
+		args := all[len(b.args):len(all):len(all)]
+		if b.args, input = all, input[size:]; size == 0 {
 			return false, err
 		}
-		input, request.Args = input[request.Size:], b.args[first:len(b.args):len(b.args)]
-		if request.Spec = b.resolve(table, request.Args); request.IsRunnable() {
-			request.Stripes = b.locate(space, request.Spec, request.Args)
+		spec := b.resolve(table, args)
+		b.Requests = b.room[:len(b.Requests)+1]
+		request := &b.Requests[len(b.Requests)-1]
+		if request.Args, request.Size, request.Spec = args, size, spec; request.IsRunnable() {
+			request.Stripes = b.locate(space, spec, args)
 		}
-		b.Requests = append(b.Requests, request)
-		if request.Spec == nil || !request.Spec.UsesData() {
+		if spec == nil || !spec.UsesData() {
 			break
 		}
 	}

@@ -84,14 +84,18 @@ func (c *Context) Changed(count int) {
 }
 
 // Lookup returns a key's value, and counts a hit or a miss.
-func (c *Context) Lookup(key []byte) keyspace.Value {
-	value := c.Keys.Get(key)
-	if value.Exists() {
+func (c *Context) Lookup(key []byte) (value keyspace.Value) {
+	c.Load(key, &value)
+	return value
+}
+
+// Load is Lookup into a zero Value, which saves a copy where that matters.
+func (c *Context) Load(key []byte, value *keyspace.Value) {
+	if c.Keys.Load(key, value) {
 		c.Counts.Hits++
 	} else {
 		c.Counts.Misses++
 	}
-	return value
 }
 
 // A negative count lets a tiny request ask for any amount of reply.

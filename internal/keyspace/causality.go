@@ -14,7 +14,10 @@ type writtenKey struct {
 }
 
 func (v *View) dependOn(at *location) {
-	v.needs = max(v.needs, at.stripe.writtenAt[writeBucket(at.hash)], v.space.reshapedAt)
+	v.needs = max(v.needs, v.space.reshapedAt)
+	if at.stripe.lastWrittenAt > v.needs { // spares a cache miss when there is no log
+		v.needs = max(v.needs, at.stripe.writtenAt[writeBucket(at.hash)])
+	}
 }
 
 func (v *View) dependOnAll() {

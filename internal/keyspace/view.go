@@ -76,11 +76,18 @@ func (v *View) expire(at *location, key []byte) {
 
 // Get returns a key's value, for reading.
 func (v *View) Get(key []byte) (value Value) {
-	var at location
-	if v.locate(&at, key) {
-		at.table.read(at.entry, &value)
-	}
+	v.Load(key, &value)
 	return value
+}
+
+// Load is Get into a zero Value. Copying a Value that was just filled in field
+// by field stalls the processor for longer than the lookup takes.
+func (v *View) Load(key []byte, value *Value) (exists bool) {
+	var at location
+	if exists = v.locate(&at, key); exists {
+		at.table.read(at.entry, value)
+	}
+	return exists
 }
 
 // Edit is Get for a caller that may change a Large value in place, and will

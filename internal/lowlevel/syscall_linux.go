@@ -1,6 +1,7 @@
 package lowlevel
 
 import (
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,12 @@ func Write(fd int, data []byte) (int, error) {
 // EpollWait waits for events. The runtime interrupts it when it needs the thread.
 func EpollWait(fd int, events []unix.EpollEvent, timeoutMs int) (int, error) {
 	return result(unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(fd), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), uintptr(timeoutMs), 0, 0))
+}
+
+// Sleep sleeps for some microseconds, or less if a signal arrives.
+func Sleep(length time.Duration) {
+	request := unix.NsecToTimespec(int64(length))
+	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&request)), 0, 0)
 }
 
 func result(n, _ uintptr, errno unix.Errno) (int, error) {

@@ -22,6 +22,8 @@ type Conn struct {
 	output outbox
 	next   Next
 
+	readInWindow uint32 // for the pacer
+
 	inputEnded   bool // the client has sent all that it will; it may still read
 	writeBlocked bool
 	isDue        bool // in loop.due
@@ -75,6 +77,7 @@ func (c *Conn) onReady() {
 	l := c.loop
 	switch n, err := c.socket.read(l.readBuffer); {
 	case err == nil:
+		l.pacer.noteRead(&c.readInWindow)
 		l.traffic.Reads++
 		l.traffic.InputBytes += int64(n)
 		if c.next == Never {

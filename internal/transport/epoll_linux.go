@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -72,6 +73,8 @@ func (p *epoll) wait(ready []*Conn, mayBlock bool) []*Conn {
 	}
 	return ready
 }
+
+func (*epoll) pause(length time.Duration) { lowlevel.Sleep(length - minPause + 1) }
 
 func (p *epoll) wake() {
 	var one [8]byte

@@ -4,6 +4,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const readBufferBytes = 64 << 10
@@ -17,6 +18,7 @@ type loop struct {
 	unsent     []*Conn // with replies that are new or held
 	readBuffer []byte
 	buffers    bufferPool
+	pacer      pacer
 	traffic    Traffic
 
 	holdsReplies atomic.Bool
@@ -35,6 +37,7 @@ func newLoop(worker Worker, p poller) *loop {
 
 func (l *loop) run() {
 	var ready []*Conn
+	started := time.Now()
 	for stopped := false; !stopped; {
 		ready = l.poller.wait(ready[:0], len(l.due) == 0)
 		stopped = l.takeMail()
@@ -52,6 +55,9 @@ func (l *loop) run() {
 		l.worker.EndTurn()
 		l.sendCommitted()
 		l.publishTurn()
+		if pause := l.pacer.pause(time.Since(started)); pause > 0 && len(l.due)+len(l.unsent) == 0 {
+			l.poller.pause(pause)
+		}
 	}
 	for c := range l.conns {
 		c.close(nil)

@@ -29,6 +29,8 @@ func newPumpPoller() *pumpPoller { return &pumpPoller{bell: make(chan struct{}, 
 func (*pumpPoller) name() string { return "goroutines" }
 func (p *pumpPoller) close()     { p.writers.Wait() }
 
+func (*pumpPoller) pause(time.Duration) {}
+
 func (p *pumpPoller) wake() {
 	select {
 	case p.bell <- struct{}{}:

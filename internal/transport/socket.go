@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"net"
+	"time"
 )
 
 // socket is a connection that never blocks.
@@ -28,6 +29,9 @@ type poller interface {
 	// wait appends the connections whose sockets are ready. If it may block,
 	// it does so until there is one or wake has been called.
 	wait(ready []*Conn, mayBlock bool) []*Conn
+
+	// pause lets sockets become ready for a moment, if that makes wait cheaper.
+	pause(time.Duration)
 
 	// wake may be called from any goroutine.
 	wake()

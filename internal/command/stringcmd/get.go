@@ -27,7 +27,8 @@ func reply(c *command.Context, value *keyspace.Value) {
 }
 
 func get(c *command.Context) error {
-	value := c.Lookup(c.Args[1])
+	var value keyspace.Value
+	c.Load(c.Args[1], &value)
 	reply(c, &value)
 	return checkString(&value)
 }
