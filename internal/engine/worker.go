@@ -17,10 +17,14 @@ const (
 	maxVisitReplyBytes = 256 << 10
 )
 
+// readerMemory is how long after a reader's visit a loop expects another.
+const readerMemory = 10 * time.Millisecond
+
 // worker serves the sessions of one event loop.
 type worker struct {
 	*runner
-	batch command.Batch
+	batch      command.Batch
+	lastReadAt time.Time
 	visit
 }
 
@@ -40,8 +44,19 @@ type visit struct {
 	runCalls int64
 }
 
-// EndTurn starts one commit for all that the turn has written.
-func (w *worker) EndTurn() { w.endTurn() }
+// EndTurn starts one commit for all that the turn has written. While every
+// client is a writer, none could be answered sooner, so the loop does a quick one itself.
+func (w *worker) EndTurn() (wantsCommit bool) {
+	if w.engine.Store.CommitIsQuick() && w.started.Sub(w.lastReadAt) > readerMemory {
+		w.publish()
+		return true
+	}
+	w.endTurn()
+	return false
+}
+
+// Commit implements transport.Worker.
+func (w *worker) Commit() { w.engine.Store.Commit() }
 
 // Committed is the log position up to which replies may leave.
 func (w *worker) Committed() int64 { return int64(w.engine.Store.Committed()) }
@@ -51,6 +66,7 @@ func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	w.visit = visit{session: s, next: transport.NextTurn, replyLimit: w.Reply.Mark() + maxVisitReplyBytes, started: time.Now()}
 	w.Keys.NowMs = w.started.UnixMilli()
 
+	changes := w.Counts.Changes
 	if s.awaited != nil {
 		w.finishAwaited()
 	}
@@ -59,6 +75,9 @@ func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	}
 	if s.awaited != nil {
 		w.startAwaited()
+	}
+	if w.consumed > 0 && w.Counts.Changes == changes {
+		w.lastReadAt = w.started
 	}
 	w.showSession()
 

@@ -181,6 +181,12 @@ func (s *Store) extendSelects(db int) []*wal.Prelude {
 // Flush sends what has been appended on its way to being committed.
 func (s *Store) Flush() { s.log.Flush() }
 
+// CommitIsQuick reports that Commit would release replies sooner than Flush.
+func (s *Store) CommitIsQuick() bool { return s.log.CommitIsQuick() }
+
+// Commit is Flush for a caller that waits for the disk itself.
+func (s *Store) Commit() { s.log.Commit() }
+
 // Committed returns the position up to which replies may be released. It never goes back.
 func (s *Store) Committed() wal.Position { return s.log.Committed() }
 

@@ -1,17 +1,23 @@
 package transport
 
 import (
+	"math"
 	"net"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const readBufferBytes = 64 << 10
+const (
+	readBufferBytes = 64 << 10
+	maxCommitTime   = 5 * time.Millisecond
+)
 
 type loop struct {
-	worker Worker
-	poller poller
+	worker  Worker
+	poller  poller
+	onEnd   func()
+	started time.Time
 
 	conns      map[*Conn]struct{}
 	due        []*Conn // to be served in the next turn
@@ -20,6 +26,7 @@ type loop struct {
 	buffers    bufferPool
 	pacer      pacer
 	traffic    Traffic
+	ending     bool
 
 	holdsReplies atomic.Bool
 	wakePending  atomic.Bool
@@ -31,16 +38,22 @@ type loop struct {
 	published Traffic
 }
 
-func newLoop(worker Worker, p poller) *loop {
-	return &loop{worker: worker, poller: p, conns: make(map[*Conn]struct{}), readBuffer: make([]byte, readBufferBytes)}
+func newLoop(worker Worker, p poller, onEnd func()) *loop {
+	return &loop{
+		worker: worker, poller: p, onEnd: onEnd, started: time.Now(),
+		conns: make(map[*Conn]struct{}), readBuffer: make([]byte, readBufferBytes),
+	}
 }
 
+// run is the loop's goroutine, until the loop ends or another has relieved it.
 func (l *loop) run() {
+	relief := time.AfterFunc(math.MaxInt64, l.run) // this goroutine's own, so that it cannot stop a successor's
+	defer relief.Stop()
 	var ready []*Conn
-	started := time.Now()
-	for stopped := false; !stopped; {
+	for l.sendCommitted(); !l.ending; {
+		l.endTurn()
 		ready = l.poller.wait(ready[:0], len(l.due) == 0)
-		stopped = l.takeMail()
+		l.ending = l.takeMail()
 		for _, c := range ready {
 			c.onReady()
 		}
@@ -52,17 +65,26 @@ func (l *loop) run() {
 		}
 		clear(ready)
 
-		l.worker.EndTurn()
-		l.sendCommitted()
-		l.publishTurn()
-		if pause := l.pacer.pause(time.Since(started)); pause > 0 && len(l.due)+len(l.unsent) == 0 {
-			l.poller.pause(pause)
+		if l.traffic.Turns++; l.worker.EndTurn() && !l.commit(relief) {
+			return
 		}
+		l.sendCommitted()
 	}
 	for c := range l.conns {
 		c.close(nil)
 	}
 	l.poller.close()
+	l.onEnd()
+}
+
+// commit lends this goroutine to the worker, which saves two changes of thread.
+// If that lasts, the timer's goroutine becomes the loop, and this one must end.
+func (l *loop) commit(relief *time.Timer) (stillTheLoop bool) {
+	l.sendCommitted()
+	l.holdsReplies.Store(false) // whoever is the loop next looks again unasked
+	relief.Reset(maxCommitTime)
+	l.worker.Commit()
+	return relief.Stop()
 }
 
 func (l *loop) sendCommitted() {
@@ -83,11 +105,13 @@ func (l *loop) sendCommitted() {
 	}
 }
 
-func (l *loop) publishTurn() {
-	l.traffic.Turns++
+func (l *loop) endTurn() {
 	l.mu.Lock()
 	l.published = l.traffic
 	l.mu.Unlock()
+	if pause := l.pacer.pause(time.Since(l.started)); pause > 0 && len(l.due)+len(l.unsent) == 0 {
+		l.poller.pause(pause)
+	}
 }
 
 func (l *loop) takeMail() (stopped bool) {

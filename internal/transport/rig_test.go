@@ -23,6 +23,7 @@ type rig struct {
 	t        *testing.T
 	address  string
 	sessions chan *lineSession
+	commits  chan func() // for the loop to run at the end of its next turn
 
 	committed, inputLimit atomic.Int64
 	refusing              atomic.Bool
@@ -33,7 +34,7 @@ func onBothPollers(t *testing.T, test func(*testing.T, *rig)) {
 		t.Run(name, func(t *testing.T) {
 			listener, err := ListenTCP("127.0.0.1", 0, 16)
 			harness.Check(t, err)
-			r := &rig{t: t, address: listener.Addr().String(), sessions: make(chan *lineSession, 1)}
+			r := &rig{t: t, address: listener.Addr().String(), sessions: make(chan *lineSession, 1), commits: make(chan func(), 1)}
 			r.inputLimit.Store(1 << 30)
 			r.Server, err = Start([]Worker{r}, portable)
 			harness.Check(t, err)
@@ -56,7 +57,8 @@ func (r *rig) Open(conn *Conn) (Session, []byte) {
 	return s, nil
 }
 
-func (r *rig) EndTurn()         {}
+func (r *rig) EndTurn() bool    { return len(r.commits) > 0 }
+func (r *rig) Commit()          { (<-r.commits)() }
 func (r *rig) Committed() int64 { return r.committed.Load() }
 
 func (r *rig) commit(position int64) {

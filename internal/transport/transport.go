@@ -4,9 +4,9 @@
 // A connection belongs to one loop, and only that loop's goroutine touches it.
 // A turn of a loop reads every ready socket, lets its session execute what has
 // arrived, tells the worker that the turn is over (which starts one commit for
-// all of it), and sends whatever is committed. A loop never waits for a disk
-// or a peer: a held reply stays in its connection's outbox, and Nudge brings
-// the loop back to it.
+// all of it), and sends whatever is committed. A loop does not wait out a slow
+// commit: a held reply stays in its connection's outbox, and Nudge brings the
+// loop back to it.
 //
 // On Linux a loop polls its sockets with epoll. Elsewhere two goroutines pump
 // each socket and report to the loop, so that all the logic above is shared.
@@ -26,8 +26,12 @@ type Worker interface {
 	// Open starts the session of a new connection, or refuses it with a last reply.
 	Open(conn *Conn) (session Session, refusal []byte)
 
-	// EndTurn comes after each round of Serve calls.
-	EndTurn()
+	// EndTurn comes after each round of Serve calls. It may ask for Commit.
+	EndTurn() (wantsCommit bool)
+
+	// Commit is work that is nearly always brief, and that held replies wait
+	// for. If it is slow the loop goes on, and so may call any method meanwhile.
+	Commit()
 
 	// Committed is the log position up to which replies may leave.
 	Committed() int64
@@ -82,9 +86,10 @@ func Start(workers []Worker, portable bool) (*Server, error) {
 			s.Stop()
 			return nil, fmt.Errorf("starting an event loop: %w", err)
 		}
-		l := newLoop(worker, p)
+		s.running.Add(1)
+		l := newLoop(worker, p, s.running.Done)
 		s.loops = append(s.loops, l)
-		s.running.Go(l.run)
+		go l.run()
 	}
 	return s, nil
 }

@@ -9,14 +9,20 @@ import (
 
 // Sync uses fdatasync, which needs no journal commit when the blocks were
 // written before. Elsewhere os.File.Sync serves; on macOS that is F_FULLFSYNC.
-func (f osFile) Sync() error {
+func (f osFile) Sync() error { return f.call("fdatasync", unix.Fdatasync) }
+
+func (f osFile) Reserve(sizeBytes int64) error {
+	return f.call("fallocate", func(fd int) error { return unix.Fallocate(fd, 0, 0, sizeBytes) })
+}
+
+func (f osFile) call(name string, syscall func(fd int) error) error {
 	for {
-		err := unix.Fdatasync(int(f.Fd()))
+		err := syscall(int(f.Fd()))
 		if err == nil {
 			return nil
 		}
 		if !errors.Is(err, unix.EINTR) {
-			return &fs.PathError{Op: "fdatasync", Path: f.Name(), Err: err}
+			return &fs.PathError{Op: name, Path: f.Name(), Err: err}
 		}
 	}
 }

@@ -42,6 +42,9 @@ type File interface {
 	io.WriterAt
 	io.Closer
 	Truncate(sizeBytes int64) error
+	// Reserve lengthens the file with zeros that have room on the disk but need
+	// not be written to it. It may fail with errors.ErrUnsupported.
+	Reserve(sizeBytes int64) error
 	// Sync makes the contents and the length durable. After a failure the
 	// system may have dropped the unsynced bytes, and yet report success next time.
 	Sync() error

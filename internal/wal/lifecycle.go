@@ -51,7 +51,7 @@ func (l *Log) Attach(ctx context.Context, publish func(Checkpoint) error) error 
 	if err := l.removeSegments(sequence+1, math.MaxUint64); err != nil {
 		return err
 	}
-	first, err := l.createSegment(ctx, sequence, l.options.MinSegmentBytes)
+	first, err := l.createSegment(ctx, sequence, l.smallestShape())
 	if err != nil {
 		return err
 	}

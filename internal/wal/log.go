@@ -2,8 +2,8 @@
 //
 // Appends gather in memory. All that has gathered is written as one checksummed
 // frame, and becomes committed once it is as safe as the SyncPolicy asks.
-// Frames go into numbered segment files that were filled with zeros beforehand,
-// so a sync has no metadata to write and a full disk is noticed early.
+// Frames go into numbered segment files whose room was set aside beforehand, so
+// a full disk is noticed early and a small sync has no metadata to write.
 //
 // Invariants:
 //   - synced <= written <= appended, and committed never goes back.
@@ -135,6 +135,23 @@ func (l *Log) Flush() {
 	}
 	if w := l.writer.Load(); w != nil {
 		w.flush()
+	}
+}
+
+// CommitIsQuick reports that what has been appended needs a sync, and that the
+// caller would get it sooner from Commit than from Flush.
+func (l *Log) CommitIsQuick() bool {
+	w := l.writer.Load()
+	if !l.unflushed.Load() || w == nil || !w.quick.Load() || l.currentPolicy() != SyncAlways {
+		return false
+	}
+	return l.Appended()-l.Committed() < smallSyncBytes
+}
+
+// Commit is Flush for a caller that does the sync itself. It may block for any time.
+func (l *Log) Commit() {
+	if w := l.writer.Load(); l.unflushed.Swap(false) && w != nil && l.fault(writeFault) == nil {
+		w.advance(false)
 	}
 }
 

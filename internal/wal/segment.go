@@ -35,7 +35,8 @@ type segment struct {
 	sequence  uint64
 	salt      salt
 	offset    int64 // of the next frame
-	sizeBytes int64 // that were written ahead
+	sizeBytes int64 // that were prepared
+	syncs     int64
 }
 
 func (l *Log) path(name string) string { return filepath.Join(l.options.Dir, name) }
@@ -78,21 +79,32 @@ func (l *Log) removeSegments(first, last uint64) error {
 	return err
 }
 
+// shape is how a segment is prepared.
+type shape struct {
+	sizeBytes int64
+	zeroed    bool // its room is written, and not only reserved
+}
+
 // createSegment makes a durable segment that holds no frames.
-func (l *Log) createSegment(ctx context.Context, sequence uint64, sizeBytes int64) (*segment, error) {
+func (l *Log) createSegment(ctx context.Context, sequence uint64, wanted shape) (*segment, error) {
 	fsys, unfinished, path := l.options.FS, l.path(unfinishedSegmentName), l.segmentPath(sequence)
-	created := &segment{sequence: sequence, salt: salt(rand.Uint32()), offset: segmentHeaderBytes, sizeBytes: sizeBytes}
+	created := &segment{sequence: sequence, salt: salt(rand.Uint32()), offset: segmentHeaderBytes, sizeBytes: wanted.sizeBytes}
 	err := vfs.WriteFile(ctx, fsys, unfinished, func(w io.Writer) error {
 		_, err := w.Write(created.encodeHeader())
-		for left := sizeBytes - segmentHeaderBytes; left > 0 && err == nil; left -= int64(len(zeros)) {
+		for left := wanted.sizeBytes - segmentHeaderBytes; wanted.zeroed && left > 0 && err == nil; left -= int64(len(zeros)) {
 			_, err = w.Write(zeros[:min(left, int64(len(zeros)))])
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && !wanted.zeroed {
+		if err = reserve(fsys, unfinished, wanted.sizeBytes); errors.Is(err, errors.ErrUnsupported) {
+			return l.createSegment(ctx, sequence, shape{wanted.sizeBytes, true})
+		}
 	}
-	if err := fsys.Rename(unfinished, path); err != nil {
+	if err == nil {
+		err = fsys.Rename(unfinished, path)
+	}
+	if err != nil {
 		_ = fsys.Remove(unfinished)
 		return nil, err
 	}
@@ -101,6 +113,17 @@ func (l *Log) createSegment(ctx context.Context, sequence uint64, sizeBytes int6
 	}
 	created.file, err = fsys.Edit(path)
 	return created, err
+}
+
+func reserve(fsys vfs.FS, path string, sizeBytes int64) error {
+	file, err := fsys.Edit(path)
+	if err != nil {
+		return err
+	}
+	if err = file.Reserve(sizeBytes); err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
 }
 
 func (s *segment) encodeHeader() []byte {

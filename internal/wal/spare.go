@@ -5,8 +5,29 @@ import (
 	"time"
 )
 
-// segmentGrowth sizes a new segment by how much of the last one was used.
-const segmentGrowth = 4
+const (
+	// segmentGrowth sizes a new segment by how much of the last one was used.
+	segmentGrowth = 4
+
+	// Writing zeros ahead nearly halves the time of a small sync, but doubles
+	// the bytes written, which costs large syncs more than it saves them.
+	smallSyncBytes = 16 << 10
+
+	// Zeros delay the syncs beside them, so they are written a little at a time.
+	maxZeroedBytes = 4 << 20
+)
+
+func (l *Log) smallestShape() shape { return shape{l.options.MinSegmentBytes, true} }
+
+// shapeAfter suits a new segment to the way that a full one was used.
+func (l *Log) shapeAfter(full *segment) shape {
+	next := shape{sizeBytes: segmentGrowth * full.offset, zeroed: full.offset < full.syncs*smallSyncBytes}
+	if next.zeroed {
+		next.sizeBytes = min(next.sizeBytes, maxZeroedBytes)
+	}
+	next.sizeBytes = min(max(next.sizeBytes, l.options.MinSegmentBytes), l.options.MaxSegmentBytes)
+	return next
+}
 
 // rotate seals the active segment and moves to the spare. If that is not ready
 // the active one just grows, which is slower to sync but waits for nothing.
@@ -18,24 +39,23 @@ func (w *writer) rotate() error {
 	if err := w.writeFrame(sealFrame, make([]byte, frameHeaderBytes)); err != nil {
 		return err
 	}
-	full, options := w.active, &w.log.options
+	full := w.active
 	w.sealed, w.active = append(w.sealed, full), <-w.spare
-	w.wantSpare <- min(max(segmentGrowth*full.offset, options.MinSegmentBytes), options.MaxSegmentBytes)
+	w.wantSpare <- w.log.shapeAfter(full)
 	return nil
 }
 
 // supplySpares makes a segment for each request, numbered from sequence.
 func (w *writer) supplySpares(ctx context.Context, sequence uint64) {
-	smallestBytes := w.log.options.MinSegmentBytes
 	for ; ; sequence++ {
-		var sizeBytes int64
+		var wanted shape
 		select {
 		case <-ctx.Done():
 			return
-		case sizeBytes = <-w.wantSpare:
+		case wanted = <-w.wantSpare:
 		}
-		for !w.makeSpare(ctx, sequence, sizeBytes) {
-			sizeBytes = smallestBytes
+		for !w.makeSpare(ctx, sequence, wanted) {
+			wanted = w.log.smallestShape()
 			select {
 			case <-ctx.Done():
 				return
@@ -57,10 +77,10 @@ func (s *segment) witness(synced Position) {
 }
 
 // makeSpare settles for the smallest size if the disk has no room for more.
-func (w *writer) makeSpare(ctx context.Context, sequence uint64, sizeBytes int64) (made bool) {
-	spare, err := w.log.createSegment(ctx, sequence, sizeBytes)
-	if smallestBytes := w.log.options.MinSegmentBytes; err != nil && sizeBytes > smallestBytes {
-		spare, err = w.log.createSegment(ctx, sequence, smallestBytes)
+func (w *writer) makeSpare(ctx context.Context, sequence uint64, wanted shape) (made bool) {
+	spare, err := w.log.createSegment(ctx, sequence, wanted)
+	if smallest := w.log.smallestShape(); err != nil && wanted != smallest {
+		spare, err = w.log.createSegment(ctx, sequence, smallest)
 	}
 	if err == nil {
 		w.spare <- spare

@@ -12,6 +12,9 @@ const (
 	// tickInterval paces retries, and is how long the log must be quiet to count as idle.
 	tickInterval = 200 * time.Millisecond
 	ticksPerSync = int(time.Second / tickInterval)
+
+	// Handing a sync to another thread and back adds about 100 µs, which matters only beside a quick one.
+	quickSync = time.Millisecond
 )
 
 // writer moves a log's appends to one run of segments, from attachment to detachment.
@@ -19,13 +22,14 @@ type writer struct {
 	log        *Log
 	wake       chan struct{}
 	spare      chan *segment // holds the next segment when it is ready
-	wantSpare  chan int64    // asks for the one after, by size
+	wantSpare  chan shape    // asks for the one after
 	stop       context.CancelFunc
 	goroutines sync.WaitGroup
 
 	// syncMu is taken before mu. Writes go on during a sync.
 	syncMu sync.Mutex
 	synced atomic.Int64
+	quick  atomic.Bool // no sync is running, and the last took under quickSync
 
 	mu       sync.Mutex
 	closed   bool
@@ -41,17 +45,17 @@ type writer struct {
 func (l *Log) startWriter(active *segment, end, attested Position) {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &writer{
-		log: l, wake: make(chan struct{}, 1), spare: make(chan *segment, 1), wantSpare: make(chan int64, 1), stop: stop,
+		log: l, wake: make(chan struct{}, 1), spare: make(chan *segment, 1), wantSpare: make(chan shape, 1), stop: stop,
 		active: active, frame: newBuffer(), written: end, attested: attested,
 	}
 	w.synced.Store(int64(end))
 	l.clearFaults()
 	// Waiting for the first spare means that a full disk is known before any write is accepted.
 	next := active.sequence + 1
-	if w.makeSpare(ctx, next, l.options.MinSegmentBytes) {
+	if w.makeSpare(ctx, next, l.smallestShape()) {
 		next++
 	} else {
-		w.wantSpare <- l.options.MinSegmentBytes
+		w.wantSpare <- l.smallestShape()
 	}
 	l.writer.Store(w)
 	l.commit(end)
@@ -191,14 +195,18 @@ func (w *writer) sync() error {
 	}
 	sealed, active, written := w.sealed, w.active, w.written
 	w.sealed, w.dirty = nil, false
+	active.syncs++
 	w.mu.Unlock()
 
+	w.quick.Store(false)
+	started := time.Now()
 	for _, full := range sealed {
 		err = errors.Join(err, full.file.Sync(), full.file.Close())
 	}
 	if err = errors.Join(err, active.file.Sync()); err != nil {
 		return w.log.setFault(syncFault, err)
 	}
+	w.quick.Store(time.Since(started) < quickSync)
 	w.synced.Store(int64(written))
 	w.log.commit(written)
 	return nil

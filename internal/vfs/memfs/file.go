@@ -114,6 +114,14 @@ func (f *file) Truncate(sizeBytes int64) error {
 	})
 }
 
+func (f *file) Reserve(sizeBytes int64) error {
+	f.fs.mu.Lock()
+	end := int64(len(f.node.data))
+	f.fs.mu.Unlock()
+	_, err := f.WriteAt(make([]byte, max(0, sizeBytes-end)), end)
+	return err
+}
+
 // Sync fails as Linux's does: the sectors count as clean and can still be
 // read, but never reach the disk.
 func (f *file) Sync() error {
