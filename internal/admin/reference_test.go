@@ -35,19 +35,24 @@ func TestReferenceListsEveryCommand(t *testing.T) {
 			rows[spec.Group] = append(rows[spec.Group], fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(usage, "|", `\|`), spec.Summary))
 		}
 	}
-	want := "# Commands\n\nThis page is made from the command table by `go test ./internal/admin -update`.\n" +
-		"[compatibility.md](compatibility.md) says where Redoubt differs from Redis.\n"
+	const heading = "<!-- The rest is made by: go test ./internal/admin -update -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, _, _ := strings.Cut(string(page), heading)
+	want += heading
 	for _, group := range slices.Sorted(maps.Keys(rows)) {
 		slices.Sort(rows[group])
 		want += "\n## " + group + "\n\n| Command | Does |\n|---|---|\n" + strings.Join(rows[group], "")
 	}
 	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		err = os.WriteFile(path, []byte(want), 0o644)
+	} else if string(page) != want {
+		err = fmt.Errorf("%s is out of date: run go test ./internal/admin -update", path)
 	}
-	if got, err := os.ReadFile(path); err != nil || string(got) != want {
-		t.Errorf("%s is out of date (%v): run go test ./internal/admin -update", path, err)
+	if err != nil {
+		t.Error(err)
 	}
 }
 
