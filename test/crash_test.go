@@ -30,7 +30,7 @@ func TestKillLosesNoAcknowledgedWrite(t *testing.T) {
 			rng := rand.New(rand.NewPCG(*seed, 0))
 			server := harness.Start(t, slices.Concat(durable, harness.EventLoops(3), scenario.flags)...)
 			c := server.Connect()
-			fill(c, "ballast", ballastKeys)
+			addBallast(c)
 			keys := int64(ballastKeys) + 1 // and the hash that the writers share
 			for round := range 6 {
 				l := startLoad(t, server, fmt.Sprint("round", round))
@@ -81,7 +81,7 @@ func TestSnapshotUnderLoadIsAPointInTime(t *testing.T) {
 	harness.Redis(t)
 	server := harness.Start(t, slices.Concat(durable, harness.EventLoops(3))...)
 	c := server.Connect()
-	fill(c, "ballast", ballastKeys)
+	addBallast(c)
 	l := startLoad(t, server, "live")
 	c.Must("BGSAVE")
 	c.AwaitPersistence()

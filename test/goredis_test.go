@@ -51,8 +51,8 @@ func TestGoRedis(t *testing.T) {
 			})
 			harness.Check(t, err)
 			found, keys := map[string]bool{}, client.Scan(ctx, 0, "piped*", 7).Iterator()
-			for keys.Next(ctx) {
-				found[keys.Val()] = true
+			for key := range keys.Vals(ctx) {
+				found[key] = true
 			}
 			if keys.Err() != nil || len(found) != 100 {
 				t.Errorf("SCAN found %d keys: %v", len(found), keys.Err())

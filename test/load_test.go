@@ -11,9 +11,8 @@ import (
 	"redoubt/test/harness"
 )
 
-// fill sets count keys, named by prefix and number.
-func fill(c *harness.Client, prefix string, count int) {
-	inBatches(c, count, "MSET", func(i int) []string { return []string{prefix + strconv.Itoa(i), "value"} })
+func addBallast(c *harness.Client) {
+	inBatches(c, ballastKeys, "MSET", func(i int) []string { return []string{"ballast" + strconv.Itoa(i), "value"} })
 }
 
 // inBatches sends a variadic command with the arguments of count items.

@@ -34,7 +34,7 @@ func TestSnapshotsStartNoProcess(t *testing.T) {
 	harness.RedoubtOnly(t)
 	server := harness.Start(t)
 	c := server.Connect()
-	fill(c, "ballast", ballastKeys)
+	addBallast(c)
 	for _, command := range []string{"BGSAVE", "BGREWRITEAOF"} {
 		c.Must(command)
 		processes, err := os.ReadDir("/proc")

@@ -90,7 +90,7 @@ func TestShutdownDuringBackgroundSave(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t, "--appendonly", "no", "--save", "3600 1")
 	c := server.Connect()
-	fill(c, "ballast", ballastKeys)
+	addBallast(c)
 	c.Send("BGSAVE\r\nSET late 1\r\nSHUTDOWN\r\n")
 	expectCleanExit(t, server)
 	server.Start().Connect().Expect(":2", "EXISTS", "ballast0", "late")

@@ -69,7 +69,7 @@ func parseSyntax(syntax string) []argument {
 }
 
 func parseSequence(words *[]string) (sequence []argument) {
-	for len(*words) > 0 && !strings.Contains("]>|", (*words)[0]) {
+	for len(*words) > 0 && !strings.ContainsAny((*words)[0], "]>|") {
 		word := (*words)[0]
 		*words = (*words)[1:]
 		end := slices.Index(*words, "]")

@@ -27,7 +27,7 @@ func TestLoopGoesOnPastASlowCommit(t *testing.T) {
 }
 
 func TestQuickCommitNeedsNoNudge(t *testing.T) {
-	onBothPollers(t, func(t *testing.T, r *rig) {
+	onBothPollers(t, func(_ *testing.T, r *rig) {
 		c := r.connect()
 		c.submit("after 1\n")
 		r.awaitRest()
