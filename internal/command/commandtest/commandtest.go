@@ -2,6 +2,7 @@
 package commandtest
 
 import (
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -79,6 +80,9 @@ func (h *Harness) Logged() (effects []string) {
 // ExpectNoAllocations checks that some commands, repeated in turn, allocate nothing.
 func (h *Harness) ExpectNoAllocations(lines ...string) {
 	h.t.Helper()
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		h.t.Skip("the race detector turns off optimizations that avoid allocations")
+	}
 	var requests [][][]byte
 	for _, line := range lines {
 		requests = append(requests, h.parse(line))
