@@ -20,6 +20,9 @@ type pair struct {
 	db          string
 }
 
+// comparisons are the special cases that the files of single families add, by command.
+var comparisons = map[string]func(p *pair, args []string){}
+
 func (p *pair) both(args ...string) (ours, redis harness.Reply) {
 	return p.ours.Do(args...), p.redis.Do(args...)
 }
@@ -34,6 +37,10 @@ func (p *pair) compare(args []string) {
 	name := strings.ToUpper(args[0])
 	if len(args) < 2 && name != "RANDOMKEY" {
 		p.equal(p.both(args...))
+		return
+	}
+	if compare := comparisons[name]; compare != nil {
+		compare(p, args)
 		return
 	}
 	switch name {

@@ -59,7 +59,7 @@ func newDifferential(t *testing.T, stream uint64, flags []string) *differential 
 		t:        t,
 		redis:    harness.Redis(t).New(t, "--save", "").Start(),
 		ours:     harness.Start(t, slices.Concat(durable, flags)...),
-		commands: grammar.New(stream),
+		commands: grammar.New(stream, *rules),
 		rng:      rand.New(rand.NewPCG(stream, 1)),
 	}
 	t.Cleanup(func() {
@@ -90,7 +90,7 @@ func (d *differential) play(count int) {
 func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 	t.Parallel()
 	harness.RedoubtOnly(t)
-	drawn, commands := map[string]bool{}, grammar.New(1)
+	drawn, commands := map[string]bool{}, grammar.New(1, "*/*.txt")
 	for range 100_000 {
 		drawn[strings.ToLower(commands.Next()[0])] = true
 	}
@@ -102,7 +102,7 @@ func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 		}
 		for _, name := range names {
 			if !drawn[name] {
-				t.Errorf("grammar/commands.txt lacks %s", name)
+				t.Errorf("the grammar lacks %s", name)
 			}
 		}
 	}

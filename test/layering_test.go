@@ -12,11 +12,11 @@ import (
 // layers lists the packages under internal from the bottom up. One may import
 // only from the rows above its own, and from its own folder.
 var layers = [][]string{
-	{"glob", "hashdir", "logfile", "lowlevel", "numeric", "offheap", "version", "vfs", "words"},
-	{"bench", "memory", "resp", "transport", "types", "wal"},
+	{"event", "glob", "hashdir", "logfile", "lowlevel", "numeric", "offheap", "version", "vfs", "words"},
+	{"bench", "diagnosis", "memory", "resp", "transport", "types", "wal"},
 	{"config", "keyspace", "rdb", "store"},
 	{"command"},
-	{"dataset"},
+	{"acl", "dataset", "pubsub"},
 	{"engine"},
 	{"admin"},
 	{"node"},

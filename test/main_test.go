@@ -12,6 +12,7 @@ import (
 var (
 	record = flag.Bool("record", false, "rewrite the transcripts' replies from Redis 7.2")
 	seed   = flag.Uint64("seed", 1, "the seed of the random tests")
+	rules  = flag.String("grammar", "commands/*.txt", "the files in grammar that differential runs draw from")
 	length = flag.Int("length", 12000, "how many commands each differential run sends")
 )
 

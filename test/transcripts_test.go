@@ -41,8 +41,12 @@ func TestTranscripts(t *testing.T) {
 }
 
 func recordTranscript(t *testing.T, file *transcript.File) {
+	reference := harness.Redis
+	if strings.HasSuffix(file.Path, "_redis8.txt") {
+		reference = harness.Redis8
+	}
 	for _, protocol := range []int{2, 3} {
-		player := transcript.NewPlayer(t, harness.Redis(t).New(t, durable...).Start(), protocol)
+		player := transcript.NewPlayer(t, reference(t).New(t, durable...).Start(), protocol)
 		for _, step := range file.Steps {
 			step.Replies[protocol] = player.Play(step)
 		}

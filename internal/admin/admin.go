@@ -52,7 +52,7 @@ func (a *Admin) Families() []cmd.Family {
 		}
 		families[i].Commands = specs
 	}
-	return append(families, cmd.Family{Group: "server", Commands: a.commands()})
+	return slices.Concat(families, a.memoryFamilies(), []cmd.Family{{Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {

@@ -75,7 +75,7 @@ func writeStatuses(w *resp.Writer, prefix string, names []string) {
 // fixedKeys describes, for clients older than key specs, the keys whose places are always the same.
 func fixedKeys(keys []cmd.KeySpec) (first, last, step int) {
 	for _, k := range keys {
-		if k.Counted {
+		if k.IsMovable() {
 			continue
 		}
 		if first == 0 {
@@ -92,22 +92,36 @@ func writeKeySpec(w *resp.Writer, k *cmd.KeySpec) {
 	w.Map(3)
 	w.BulkString("flags")
 	writeStatuses(w, "", k.Use.Names())
-	writeSearch(w, "begin_search", "index", []string{"index"}, k.Index)
-	if k.Counted {
-		writeSearch(w, "find_keys", "keynum", []string{"keynumidx", "firstkey", "keystep"}, 0, 1, k.Step)
-	} else {
-		writeSearch(w, "find_keys", "range", []string{"lastkey", "keystep", "limit"}, k.Last, k.Step, 0)
+	isUnknown := k.Find != nil && k.Keyword == ""
+	switch {
+	case isUnknown:
+		writeSearch(w, "begin_search", "unknown")
+	case k.Keyword != "":
+		writeSearch(w, "begin_search", "keyword", "keyword", k.Keyword, "startfrom", k.Index)
+	default:
+		writeSearch(w, "begin_search", "index", "index", k.Index)
+	}
+	switch {
+	case isUnknown:
+		writeSearch(w, "find_keys", "unknown")
+	case k.Counted:
+		writeSearch(w, "find_keys", "keynum", "keynumidx", 0, "firstkey", 1, "keystep", k.Step)
+	default:
+		writeSearch(w, "find_keys", "range", "lastkey", k.Last, "keystep", k.Step, "limit", k.Limit)
 	}
 }
 
-func writeSearch(w *resp.Writer, step, kind string, fields []string, values ...int) {
+func writeSearch(w *resp.Writer, step, kind string, fields ...any) {
 	w.BulkString(step)
 	w.Map(2)
 	w.BulkStrings("type", kind, "spec")
-	w.Map(len(fields))
-	for i, field := range fields {
-		w.BulkString(field)
-		w.Int(values[i])
+	w.Map(len(fields) / 2)
+	for _, field := range fields {
+		if n, isNumber := field.(int); isNumber {
+			w.Int(n)
+		} else {
+			w.BulkString(field.(string))
+		}
 	}
 }
 
@@ -150,7 +164,7 @@ func (a *Admin) commandKeys(withFlags bool) func(*cmd.Context) error {
 		switch {
 		case spec == nil:
 			return cmd.Error("ERR Invalid command specified")
-		case len(spec.Keys) == 0:
+		case len(spec.Keys) == 0 || spec.Keys[0].Use&cmd.NotKey != 0:
 			return cmd.Error("ERR The command has no key arguments")
 		case !spec.Accepts(len(args)):
 			return cmd.Error("ERR Invalid number of arguments specified for command")

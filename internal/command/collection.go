@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
@@ -13,7 +14,7 @@ import (
 //
 // A missing key gives an empty collection. When the handler has returned
 // without an error and has called Changed, every collection from Edit and
-// Replace is stored, or its key is deleted if it is empty. So the keys that a
+// Replace is stored, or its key is deleted if it is empty and its kind may not be. So the keys that a
 // handler reads stay as they are until it is done, even if it also writes them.
 
 type collection[T any] interface {
@@ -90,7 +91,7 @@ type edit struct {
 type handles struct {
 	inUse  bool
 	edits  []edit
-	byKind [types.Hash + 1]struct {
+	byKind [types.KindCount]struct {
 		all   []*handle
 		taken int
 	}
@@ -141,9 +142,10 @@ func (c *Context) store(e *edit) {
 	if value.Hold(e.collection); value.Large != nil && e.handle != nil {
 		e.handle.collection = nil // it is the keyspace's now
 	}
-	if e.collection.Len() > 0 {
+	if e.collection.Len() > 0 || value.Kind.MayBeEmpty() {
 		c.Keys.Put(e.key, value)
 	} else if e.existed {
 		c.Keys.Delete(e.key)
+		c.Notify(event.Generic, "del", e.key)
 	}
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/resp"
 	"redoubt/internal/types"
@@ -31,6 +32,11 @@ type Context struct {
 	replyStart resp.Mark
 	changed    bool
 	effects    effects
+	observed   bool
+	published  event.Classes
+	events     events
+	onCreated  func(db int, key []byte)
+	wait       *Wait
 	handles    handles
 }
 
@@ -43,13 +49,15 @@ type Caller interface {
 
 // Counts are running totals for INFO, which the Context's owner collects.
 type Counts struct {
-	Changes, Hits, Misses, Expired int64
+	Changes, Hits, Misses           int64
+	Expired, ExpiredFields, Evicted int64
 }
 
 // NewContext returns a Context with default limits, on database 0.
 func NewContext(space *keyspace.Keyspace) *Context {
 	c := &Context{Limits: &types.DefaultLimits, MaxStringBytes: 512 << 20}
 	c.Keys = space.NewView(c.logExpiry)
+	c.Keys.OnElementsExpired, c.onCreated = c.logElementExpiry, c.noteCreated
 	return c
 }
 
@@ -57,6 +65,7 @@ func NewContext(space *keyspace.Keyspace) *Context {
 // error takes the place of whatever the handler had written as its reply.
 func (c *Context) Run(spec *Spec, args [][]byte) error {
 	c.Spec, c.Args, c.replyStart, c.changed, c.effects.explicit = spec, args, c.Reply.Mark(), false, false
+	c.events.first, c.wait = len(c.events.staged), nil
 	err := spec.Run(c)
 	if c.handles.inUse {
 		c.closeHandles(err == nil)
@@ -73,7 +82,7 @@ func (c *Context) Run(spec *Spec, args [][]byte) error {
 // Abandon forgets the reply and the effects of a handler that panicked.
 func (c *Context) Abandon() {
 	c.Reply.Rewind(c.replyStart)
-	c.effects, c.handles = effects{}, handles{}
+	c.effects, c.handles, c.events, c.wait = effects{}, handles{}, events{}, nil
 }
 
 // Changed counts changes towards the save rules. Any at all make the command
@@ -95,6 +104,9 @@ func (c *Context) Load(key []byte, value *keyspace.Value) {
 		c.Counts.Hits++
 	} else {
 		c.Counts.Misses++
+		if c.published&event.Miss != 0 {
+			c.notifyAhead(c.Keys.DB, event.Miss, "keymiss", key)
+		}
 	}
 }
 
@@ -122,7 +134,7 @@ func (c *Context) Shed() {
 	if cap(c.Scratch) > maxKeptBytes {
 		c.Scratch = nil
 	}
-	c.Args = nil
+	c.Args, c.wait = nil, nil
 }
 
 const maxKeptBytes = 1 << 20

@@ -1,6 +1,9 @@
 package command
 
-import "redoubt/internal/resp"
+import (
+	"redoubt/internal/event"
+	"redoubt/internal/resp"
+)
 
 // effects are the commands that the log gets for the running command. They are
 // staged here, and appended as one unit once it has finished.
@@ -51,6 +54,33 @@ func (c *Context) logExpiry(db int, key []byte) {
 	c.Counts.Expired++
 	c.Counts.Changes++
 	c.log(db, "DEL", key)
+	c.notifyAhead(db, event.Expired, "expired", key)
+}
+
+func (c *Context) logElementExpiry(db int, key []byte, fields [][]byte, emptied bool) {
+	c.Counts.ExpiredFields += int64(len(fields))
+	c.Counts.Changes += int64(len(fields))
+	c.log(db, "HDEL", append([][]byte{key}, fields...)...)
+	if c.notifyAhead(db, event.Hash, "hexpired", key); emptied {
+		c.notifyAhead(db, event.Generic, "del", key)
+	}
+}
+
+// LogEviction reports a key that is about to be deleted to make room, outside any command.
+func (c *Context) LogEviction(db int, key []byte) {
+	c.Counts.Evicted++
+	c.Counts.Changes++
+	c.log(db, "DEL", key)
+	c.NotifyIn(db, event.Evicted, "evicted", key)
+}
+
+// Enclose puts the staged effects, if there are any, between MULTI and EXEC.
+func (c *Context) Enclose() {
+	if e := &c.effects; len(e.commands.Bytes) > 0 {
+		e.commands.Insert(0, func() { e.commands.Request([][]byte{[]byte("MULTI")}) })
+		e.selectDB(e.firstDB)
+		c.log(e.firstDB, "EXEC")
+	}
 }
 
 // TakeEffects returns what is to be logged, valid until the next command. The

@@ -11,6 +11,13 @@ type KeySpec struct {
 	Counted bool // the argument at Index says how many keys follow it
 	Use     KeyUse
 
+	// Find, if set, locates keys that have no fixed place; it may find none.
+	// Clients are then told to look for Keyword from Index on, and to take one
+	// Limit-th of what follows if Limit is set. Without a Keyword they must ask.
+	Find    func(args [][]byte) (first, last int, valid bool)
+	Keyword string
+	Limit   int
+
 	// UseIn, if set, narrows Use for the options of one request.
 	UseIn func(args [][]byte) KeyUse
 }
@@ -28,12 +35,13 @@ const (
 	Update
 	Insert
 	Delete
+	NotKey // a channel, which is routed like a key
 	VariableUse
 )
 
 // Names returns the use as COMMAND shows it.
 func (u KeyUse) Names() []string {
-	return namesOf(uint32(u), "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "variable_flags")
+	return namesOf(uint32(u), "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key", "variable_flags")
 }
 
 // Key is the one key at index.
@@ -55,10 +63,18 @@ func Keys(specs ...KeySpec) []KeySpec { return specs }
 // FirstKey is Keys(Key(1, use)), as most commands have.
 func FirstKey(use KeyUse) []KeySpec { return Keys(Key(1, use)) }
 
+// IsMovable reports whether the places of the keys depend on the request.
+func (k KeySpec) IsMovable() bool { return k.Counted || k.Find != nil }
+
 // Locate returns the positions of the keys in a request of the right arity. If
 // their count is not valid the range is empty, and the handler must refuse it.
 func (k *KeySpec) Locate(args [][]byte) (first, last, step int, valid bool) {
 	switch {
+	case k.Find != nil:
+		if first, last, valid = k.Find(args); !valid {
+			return 1, 0, 1, false
+		}
+		return first, last, 1, true
 	case k.Counted:
 		count, ok := numeric.ParseInt(args[k.Index])
 		if !ok || count < 1 || count >= int64(len(args)-k.Index) {

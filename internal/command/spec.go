@@ -9,7 +9,7 @@
 // before it has changed anything. If it changes something it says so with
 // Changed, and the command is logged as it was sent, unless the handler logs a
 // deterministic effect in its place: replaying the log must give the same data
-// at any time, on any machine.
+// at any time, on any machine. It also reports each changed key with Notify.
 package command
 
 import (
@@ -31,6 +31,13 @@ type Spec struct {
 	Syntax     string // the arguments, for people
 	Summary    string
 
+	// Channels says which arguments name channels, if any do.
+	Channels ChannelSpec
+
+	// ReachesAnyKey, unless nil, spots a request that finds keys by pattern. It
+	// then runs under every lock, and only for a user who may read every key.
+	ReachesAnyKey func(args [][]byte) bool
+
 	Run         func(*Context) error
 	Subcommands []Spec
 
@@ -38,6 +45,12 @@ type Spec struct {
 	ID       int // small and unique, to index statistics
 	FullName string
 	Group    string
+}
+
+// ChannelSpec is the channels from the argument at First to the one at Last, where -1 is the end.
+type ChannelSpec struct {
+	First, Last int
+	Patterns    bool
 }
 
 // Flags say how a command may be run.
@@ -49,9 +62,13 @@ const (
 	ReadOnly
 	DenyOOM // may use more memory
 	Admin
+	PubSub
 	NoScript
+	Blocking
 	Loading // allowed while the data loads
 	Stale   // allowed on a replica that is out of date
+	SkipMonitor
+	SkipSlowLog
 	Fast
 	NoAuth
 	NoAsyncLoading
@@ -59,14 +76,18 @@ const (
 	MovableKeys // NewTable derives it from Keys
 	AllowBusy
 
-	// AllKeys is ours alone: the command needs every stripe locked.
-	AllKeys
+	// The rest are ours alone.
+
+	AllKeys         // needs every stripe locked
+	MayReplicate    // is held up by a pause of writes, although it is not one
+	Immediate       // is not queued in a transaction
+	WhileSubscribed // is allowed to a subscriber in RESP2
 )
 
 // Names returns the flags as COMMAND shows them.
 func (f Flags) Names() []string {
-	return namesOf(uint32(f&^AllKeys), "write", "readonly", "denyoom", "admin", "noscript", "loading", "stale",
-		"fast", "no_auth", "no_async_loading", "no_multi", "movablekeys", "allow_busy")
+	return namesOf(uint32(f&(AllKeys-1)), "write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "loading", "stale",
+		"skip_monitor", "skip_slowlog", "fast", "no_auth", "no_async_loading", "no_multi", "movablekeys", "allow_busy")
 }
 
 // Categories are the groups by which ACL rules name commands.
@@ -82,17 +103,29 @@ const (
 	OnLists
 	OnHashes
 	OnStrings
+	OnBitmaps
+	OnHyperLogLogs
+	OnPlaces
+	OnStreams
+	onPubSub
 	Administrative
 	fast
 	slow
+	blocking
 	Dangerous
 	OnConnection
+	OnTransactions
+	OnScripts
+	OnBloomFilters
+
+	// AllCategories is every category.
+	AllCategories Categories = 1<<iota - 1
 )
 
 // Names returns the categories, without their "@".
 func (c Categories) Names() []string {
-	return namesOf(uint32(c), "keyspace", "read", "write", "set", "sortedset", "list", "hash", "string",
-		"admin", "fast", "slow", "dangerous", "connection")
+	return namesOf(uint32(c), "keyspace", "read", "write", "set", "sortedset", "list", "hash", "string", "bitmap", "hyperloglog",
+		"geo", "stream", "pubsub", "admin", "fast", "slow", "blocking", "dangerous", "connection", "transaction", "scripting", "bloom")
 }
 
 func (f Flags) impliedCategories() (c Categories) {
@@ -104,6 +137,12 @@ func (f Flags) impliedCategories() (c Categories) {
 	}
 	if f&Admin != 0 {
 		c |= Administrative | Dangerous
+	}
+	if f&PubSub != 0 {
+		c |= onPubSub
+	}
+	if f&Blocking != 0 {
+		c |= blocking
 	}
 	if f&Fast != 0 {
 		return c | fast

@@ -38,7 +38,7 @@ func (t *Table) add(spec *Spec, group, fullName string) {
 	}
 	spec.ID, spec.FullName, spec.Group = len(t.all), fullName, group
 	spec.Categories |= spec.Flags.impliedCategories()
-	if slices.ContainsFunc(spec.Keys, func(k KeySpec) bool { return k.Counted }) {
+	if slices.ContainsFunc(spec.Keys, KeySpec.IsMovable) {
 		spec.Flags |= MovableKeys
 	}
 	t.byName[fullName] = spec

@@ -25,6 +25,7 @@ import (
 	"runtime"
 	"time"
 
+	"redoubt/internal/event"
 	"redoubt/internal/types"
 )
 
@@ -48,6 +49,24 @@ type Config struct {
 	MaxClients          int
 	MaxBulkBytes        int
 	MaxQueryBufferBytes int
+
+	OutputLimits    BufferLimits
+	MaxClientMemory Share
+
+	MaxMemoryBytes  int64 // 0: no limit
+	EvictionPolicy  string
+	EvictionSamples int
+	LFULogFactor    int
+	LFUDecayMinutes int
+
+	Notifications  event.Classes
+	MaxTrackedKeys int // 0: no limit
+
+	SlowLogThreshold   time.Duration // negative: off
+	SlowLogLength      int
+	LatencyThreshold   time.Duration // 0: off
+	LatencyTracking    bool
+	LatencyPercentiles []float64
 
 	Databases int
 	Limits    types.Limits
@@ -75,6 +94,21 @@ type Config struct {
 type Address struct {
 	Host     string // an IP address or a name; * is given as 0.0.0.0 and ::* as ::
 	Optional bool   // the server starts even if this machine lacks the address
+}
+
+// BufferLimits bound the unsent replies of each class of client.
+type BufferLimits struct{ Normal, Replica, PubSub BufferLimit }
+
+// BufferLimit is passed at HardBytes, or after SoftFor above SoftBytes. Zero bytes are no limit.
+type BufferLimit struct {
+	HardBytes, SoftBytes int64
+	SoftFor              time.Duration
+}
+
+// Share is a number of bytes, a percentage, or left to the server. Zero is no limit.
+type Share struct {
+	Bytes, Percent int64
+	Auto           bool
 }
 
 // SaveRule asks for a snapshot once both thresholds are reached since the last.

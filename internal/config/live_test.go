@@ -66,7 +66,7 @@ func TestSetIsAllOrNothing(t *testing.T) {
 		"maxclients 01":                       failed("maxclients", "argument couldn't be parsed into an integer"),
 		"save 1":                              failed("save", "Invalid save parameters"),
 		"appendfsync x":                       failed("appendfsync", "argument(s) must be one of the following: everysec, always, no"),
-		"maxmemory 1":                         failed("maxmemory", "not supported yet, and unsafe to ignore: it can only be 0"),
+		"socket-mark-id 1":                    failed("socket-mark-id", "not supported yet, and unsafe to ignore: it can only be 0"),
 		"appendonly no":                       failed("timeout", "refused"),
 	} {
 		_, err := live.Set(strings.Fields("hz 1 timeout 1 "+pairs), func(*Config) error { return errors.New("refused") })

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"redoubt/internal/event"
 	"redoubt/internal/types"
 )
 
@@ -114,6 +115,23 @@ appendfilename a.aof
 auto-aof-rewrite-percentage 15
 auto-aof-rewrite-min-size 1Mb
 loglevel warning
+client-output-buffer-limit pubsub 16 17 18
+maxmemory-clients 19%
+maxmemory 20
+maxmemory-policy allkeys-lfu
+maxmemory-samples 21
+lfu-log-factor 22
+lfu-decay-time 23
+notify-keyspace-events Ex
+tracking-table-max-keys 24
+slowlog-log-slower-than 25
+slowlog-max-len 26
+latency-monitor-threshold 27
+latency-tracking no
+latency-tracking-info-percentiles 28.5
+hll-sparse-max-bytes 29
+stream-node-max-bytes 30
+stream-node-max-entries 31
 daemonize yes`)
 	got := *load(t, "redis.conf").Current()
 	got.texts = nil
@@ -124,8 +142,12 @@ daemonize yes`)
 		RequirePass: `a "b"`, MaxClients: 6, MaxBulkBytes: 2e6, MaxQueryBufferBytes: 2 << 30, Databases: 7,
 		Limits: types.Limits{
 			HashEntries: 8, HashValueBytes: 1000, IntegerSetEntries: 9, SetEntries: 10, SetValueBytes: 11,
-			SortedSetEntries: 12, SortedSetValueBytes: 1024,
+			SortedSetEntries: 12, SortedSetValueBytes: 1024, SparseHyperLogLogBytes: 29, StreamNodeBytes: 30, StreamNodeEntries: 31,
 		},
+		OutputLimits:    BufferLimits{Replica: BufferLimit{256 << 20, 64 << 20, time.Minute}, PubSub: BufferLimit{16, 17, 18 * time.Second}},
+		MaxClientMemory: Share{Percent: 19}, MaxMemoryBytes: 20, EvictionPolicy: "allkeys-lfu", EvictionSamples: 21, LFULogFactor: 22, LFUDecayMinutes: 23,
+		Notifications: event.ByEvent | event.Expired, MaxTrackedKeys: 24,
+		SlowLogThreshold: 25 * time.Microsecond, SlowLogLength: 26, LatencyThreshold: 27 * time.Millisecond, LatencyPercentiles: []float64{28.5},
 		Dir: dir + "/data", DBFilename: "d.rdb", Save: []SaveRule{{13 * time.Second, 14}},
 		AppendFsync: FsyncEverySecond, AppendDirname: "aofs", AppendFilename: "a.aof",
 		AutoRewritePercent: 15, AutoRewriteMinBytes: 1 << 20,
@@ -213,13 +235,13 @@ func TestBadLines(t *testing.T) {
 		"include missing.conf":             "missing.conf: no such file",
 		"include redis.conf":               "includes itself",
 		"include /dev/zero":                "larger than 4 MB",
-		"maxmemory 1gb":                    "maxmemory: not supported yet, and unsafe to ignore: it can only be 0",
+		"socket-mark-id 1":                 "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
 		"tls-port 6380":                    "not supported",
 		"aclfile users.acl":                "not supported",
 		"slaveof 10.0.0.1 6379":            "not supported",
 		"cluster-enabled yes":              "not supported",
 		"min-slaves-to-write 1":            "not supported",
-		"notify-keyspace-events Ex":        "not supported",
+		"notify-keyspace-events Eq":        "Invalid event class",
 		"enable-protected-configs yes":     "not supported",
 		"loadmodule a.so":                  "not supported",
 		"user default on nopass ~* +get":   "not supported",

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"redoubt/internal/event"
 	"redoubt/internal/numeric"
 )
 
@@ -113,13 +114,15 @@ func bytesFrom(low int) syntax[int] {
 
 // The ranges that many directives share.
 var (
-	count      = integer(0, math.MaxInt32)
-	positive   = integer(1, math.MaxInt32)
-	longCount  = integer(0, math.MaxInt)
-	portNumber = integer(0, math.MaxUint16)
-	byteCount  = bytesFrom(0)
-	fileSize   = convert(byteCount, func(n int) int64 { return int64(n) })
-	seconds    = convert(count, func(n int) time.Duration { return time.Duration(n) * time.Second })
+	count        = integer(0, math.MaxInt32)
+	positive     = integer(1, math.MaxInt32)
+	longCount    = integer(0, math.MaxInt)
+	portNumber   = integer(0, math.MaxUint16)
+	byteCount    = bytesFrom(0)
+	fileSize     = convert(byteCount, func(n int) int64 { return int64(n) })
+	milliseconds = durationIn(time.Millisecond, 0)
+	microseconds = durationIn(time.Microsecond, -1)
+	seconds      = convert(count, func(n int) time.Duration { return time.Duration(n) * time.Second })
 )
 
 func readInteger(text string) (int, bool) {
@@ -137,16 +140,32 @@ func readBytes(text string) (int, bool) {
 	return n * scale, err == nil && known && n <= math.MaxInt/scale
 }
 
-var bytesOrPercent = syntax[int]{parse: func(text string) (int, string, error) {
+var bytesOrPercent = syntax[Share]{parse: func(text string) (Share, string, error) {
+	if strings.EqualFold(text, "auto") {
+		return Share{Auto: true}, "auto", nil
+	}
 	if digits, ok := strings.CutSuffix(text, "%"); ok {
 		if digits == "0" {
-			return 0, "0", nil
+			return Share{}, "0", nil
 		}
 		n, _, err := integer(0, 100).parse(digits)
-		return n, text, err
+		return Share{Percent: int64(n)}, text, err
 	}
-	return number(readBytes, "argument must be a memory or percent value", 0, math.MaxInt).parse(text)
+	n, normal, err := number(readBytes, "argument must be a memory or percent value", 0, math.MaxInt).parse(text)
+	return Share{Bytes: int64(n)}, normal, err
 }}
+
+var evictionPolicy = oneOf("volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl",
+	"allkeys-lru", "allkeys-lfu", "allkeys-random", "noeviction")
+
+var eventClasses = syntax[event.Classes]{parse: func(text string) (event.Classes, string, error) {
+	classes, err := event.Parse(text)
+	return classes, classes.String(), err
+}}
+
+func durationIn(unit time.Duration, least int) syntax[time.Duration] {
+	return convert(integer(least, math.MaxInt), func(n int) time.Duration { return min(time.Duration(n), math.MaxInt64/unit) * unit })
+}
 
 var permissions = syntax[fs.FileMode]{parse: func(text string) (fs.FileMode, string, error) {
 	mode, err := strconv.ParseUint(text, 8, 32)

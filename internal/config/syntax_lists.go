@@ -77,11 +77,11 @@ var saveRules = list(growingList, func(words []string) ([]SaveRule, []string, er
 })
 
 // bufferLimits reads groups of client class, hard limit, soft limit and seconds.
-var bufferLimits = checkedList(patchedList, func(words []string) ([]string, error) {
+var bufferLimits = list(patchedList, func(words []string) (limits BufferLimits, normal []string, err error) {
 	if len(words)%4 != 0 {
-		return nil, redisError("Wrong number of arguments in buffer limit configuration.")
+		return limits, nil, redisError("Wrong number of arguments in buffer limit configuration.")
 	}
-	classes := []string{"normal", "slave", "pubsub"}
+	classes, fields := []string{"normal", "slave", "pubsub"}, []*BufferLimit{&limits.Normal, &limits.Replica, &limits.PubSub}
 	groups := make([][]string, len(classes))
 	for group := range slices.Chunk(words, 4) {
 		name := strings.ToLower(group[0])
@@ -90,18 +90,17 @@ var bufferLimits = checkedList(patchedList, func(words []string) ([]string, erro
 		}
 		i := slices.Index(classes, name)
 		if i < 0 {
-			return nil, redisError("Invalid client class specified in buffer limit configuration.")
+			return limits, nil, redisError("Invalid client class specified in buffer limit configuration.")
 		}
-		groups[i] = []string{name}
-		for j, s := range []syntax[int]{byteCount, byteCount, count} {
-			_, normal, err := s.parse(group[1+j])
-			if err != nil {
-				return nil, redisError("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
-			}
-			groups[i] = append(groups[i], normal)
+		hard, hardText, hardErr := fileSize.parse(group[1])
+		soft, softText, softErr := fileSize.parse(group[2])
+		softFor, softForText, softForErr := seconds.parse(group[3])
+		if errors.Join(hardErr, softErr, softForErr) != nil {
+			return limits, nil, redisError("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
 		}
+		*fields[i], groups[i] = BufferLimit{hard, soft, softFor}, []string{name, hardText, softText, softForText}
 	}
-	return slices.Concat(groups...), nil
+	return limits, slices.Concat(groups...), nil
 })
 
 var oomScores = checkedList(wordList, func(words []string) ([]string, error) {
@@ -116,18 +115,18 @@ var oomScores = checkedList(wordList, func(words []string) ([]string, error) {
 	return words, nil
 })
 
-var percentiles = checkedList(wordList, func(words []string) ([]string, error) {
+var percentiles = list(wordList, func(words []string) (percents []float64, normal []string, err error) {
 	for i, word := range words {
 		percent, err := strconv.ParseFloat(word, 64)
 		if err != nil {
-			return nil, redisError("Invalid latency-tracking-info-percentiles parameters")
+			return nil, nil, redisError("Invalid latency-tracking-info-percentiles parameters")
 		}
 		if !(percent >= 0 && percent <= 100) {
-			return nil, errors.New("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+			return nil, nil, errors.New("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
 		}
-		words[i] = strconv.FormatFloat(percent, 'f', -1, 64)
+		percents, words[i] = append(percents, percent), strconv.FormatFloat(percent, 'f', -1, 64)
 	}
-	return words, nil
+	return percents, words, nil
 })
 
 func someOf(choices ...string) syntax[struct{}] {

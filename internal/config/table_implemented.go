@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"math"
 	"time"
+
+	"redoubt/internal/event"
 )
 
 const maxDatabases = 1024
@@ -41,6 +43,24 @@ var implementedDirectives = []*directive{
 	implemented("set-max-listpack-value", longCount, "64", func(c *Config) *int { return &c.Limits.SetValueBytes }),
 	implemented("zset-max-listpack-entries zset-max-ziplist-entries", longCount, "128", func(c *Config) *int { return &c.Limits.SortedSetEntries }),
 	implemented("zset-max-listpack-value zset-max-ziplist-value", byteCount, "64", func(c *Config) *int { return &c.Limits.SortedSetValueBytes }),
+
+	implemented("client-output-buffer-limit", bufferLimits, "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60", func(c *Config) *BufferLimits { return &c.OutputLimits }),
+	implemented("maxmemory-clients", bytesOrPercent, "auto", func(c *Config) *Share { return &c.MaxClientMemory }),
+	implemented("maxmemory", fileSize, "0", func(c *Config) *int64 { return &c.MaxMemoryBytes }),
+	implemented("maxmemory-policy", evictionPolicy, "noeviction", func(c *Config) *string { return &c.EvictionPolicy }),
+	implemented("maxmemory-samples", positive, "5", func(c *Config) *int { return &c.EvictionSamples }),
+	implemented("lfu-log-factor", count, "10", func(c *Config) *int { return &c.LFULogFactor }),
+	implemented("lfu-decay-time", count, "1", func(c *Config) *int { return &c.LFUDecayMinutes }),
+	implemented("notify-keyspace-events", eventClasses, "", func(c *Config) *event.Classes { return &c.Notifications }),
+	implemented("tracking-table-max-keys", longCount, "1000000", func(c *Config) *int { return &c.MaxTrackedKeys }),
+	implemented("slowlog-log-slower-than", microseconds, "10000", func(c *Config) *time.Duration { return &c.SlowLogThreshold }),
+	implemented("slowlog-max-len", longCount, "128", func(c *Config) *int { return &c.SlowLogLength }),
+	implemented("latency-monitor-threshold", milliseconds, "0", func(c *Config) *time.Duration { return &c.LatencyThreshold }),
+	implemented("latency-tracking", yesNo, "yes", func(c *Config) *bool { return &c.LatencyTracking }),
+	implemented("latency-tracking-info-percentiles", percentiles, "50 99 99.9", func(c *Config) *[]float64 { return &c.LatencyPercentiles }),
+	implemented("hll-sparse-max-bytes", byteCount, "3000", func(c *Config) *int { return &c.Limits.SparseHyperLogLogBytes }),
+	implemented("stream-node-max-bytes", byteCount, "4096", func(c *Config) *int { return &c.Limits.StreamNodeBytes }),
+	implemented("stream-node-max-entries", longCount, "100", func(c *Config) *int { return &c.Limits.StreamNodeEntries }),
 
 	dirDirective,
 	implemented("dbfilename", baseName("dbfilename", "filename"), "dump.rdb", func(c *Config) *string { return &c.DBFilename }).with(protected),

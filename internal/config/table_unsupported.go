@@ -10,8 +10,6 @@ var (
 // A server that ignored these would be less safe than its operator believes,
 // or would fail something that relies on it.
 var unsupportedDirectives = []*directive{
-	unsupported("maxmemory", byteCount, "0"),
-	unsupported("maxmemory-clients", bytesOrPercent, "0"),
 	unsupported("tls-port", portNumber, "0"),
 	unsupported("aclfile", anyText, ""),
 	unsupported("enable-protected-configs", permission, "no"),
@@ -19,7 +17,6 @@ var unsupportedDirectives = []*directive{
 	unsupported("replicaof slaveof", primaryAddress, "").with(immutable),
 	unsupported("min-replicas-to-write min-slaves-to-write", count, "0"),
 	unsupported("cluster-enabled", yesNo, "no"),
-	unsupported("notify-keyspace-events", anyText, ""),
 	unsupported("shutdown-on-sigint", shutdownFlags, "default", "now"),
 	unsupported("shutdown-on-sigterm", shutdownFlags, "default", "now"),
 	unsupported("supervised", oneOf("upstart", "systemd", "auto", "no"), "no", "auto"),

@@ -14,6 +14,7 @@ import (
 const (
 	errNoAuth    command.Error = "NOAUTH Authentication required."
 	errLoading   command.Error = "LOADING Redis is loading the dataset in memory" // clients match the whole text
+	errFull      command.Error = "OOM command not allowed when used memory > 'maxmemory'."
 	errTooMany   command.Error = "ERR max number of clients reached"
 	errProtected command.Error = "DENIED Redis is running in protected mode: it has no password, and so serves only its own machine. " +
 		"Set requirepass, or, if only trusted machines can reach this port, set protected-mode to no."
@@ -24,10 +25,10 @@ var errMustWait = errors.New("writes are held up")
 // Open starts the session of a new connection, or refuses it.
 func (w *worker) Open(conn *transport.Conn) (transport.Session, []byte) {
 	e, settings := w.engine, w.engine.Settings.Current()
-	s := newSession(w, conn, settings.RequirePass == "")
+	s := newSession(w, conn)
 	var refusal command.Error
 	switch {
-	case settings.ProtectedMode && settings.RequirePass == "" && !isLocal(conn.RemoteAddr()):
+	case settings.ProtectedMode && !e.hasPassword() && !isLocal(conn.RemoteAddr()):
 		refusal = errProtected
 	case !e.clients.add(s, e.MaxClients()):
 		refusal = errTooMany
@@ -55,9 +56,16 @@ func (w *worker) admit(request *command.Request) error {
 	if !request.IsRunnable() {
 		return w.engine.table.Refusal(request.Spec, request.Args)
 	}
-	switch flags := request.Spec.Flags; {
-	case w.session.parser.Unauthenticated && flags&command.NoAuth == 0:
+	flags := request.Spec.Flags
+	if w.session.parser.Unauthenticated && flags&command.NoAuth == 0 {
 		return errNoAuth
+	}
+	if err := w.permit(request); err != nil {
+		return err
+	}
+	switch {
+	case w.full && flags&command.DenyOOM != 0:
+		return errFull
 	case w.engine.loading.Load() && flags&command.Loading == 0:
 		return errLoading
 	case flags&command.Write == 0:

@@ -103,7 +103,7 @@ func (s *session) describe(line []byte, now time.Time) []byte {
 	return fmt.Appendf(line, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=-1 "+
 		"qbuf=%d omem=%d tot-mem=%d cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
 		s.id, s.addr, s.localAddr, s.conn.Descriptor(), seen.name, now.Sub(s.connectedAt)/time.Second, now.Sub(seen.activeAt)/time.Second, flags, seen.db,
-		input, output, input+output, lastCommand, defaultUser, protocolNumber(seen.resp3), seen.libraryName, seen.libraryVersion)
+		input, output, input+output, lastCommand, s.userName(), protocolNumber(seen.resp3), seen.libraryName, seen.libraryVersion)
 }
 
 // clientType returns the test for being a client of the named type.
@@ -193,10 +193,10 @@ func killFilter(self *session, name string, value []byte) (func(*session) bool, 
 	case "laddr":
 		return func(s *session) bool { return s.localAddr == string(value) }, nil
 	case "user":
-		if string(value) != defaultUser {
+		if !self.worker.engine.hasUser(string(value)) {
 			return nil, cmd.Errorf("ERR No such user '%s'", cmd.Quotable(value))
 		}
-		return func(*session) bool { return true }, nil
+		return func(s *session) bool { return s.userName() == string(value) }, nil
 	case "skipme":
 		if skip := cmd.Is(value, "yes"); skip || cmd.Is(value, "no") {
 			return func(s *session) bool { return !skip || s != self }, nil

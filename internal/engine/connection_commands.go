@@ -1,18 +1,14 @@
 package engine
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-
 	cmd "redoubt/internal/command"
 	"redoubt/internal/transport"
 	"redoubt/internal/version"
 )
 
 const (
-	anyTime     = cmd.Loading | cmd.Stale
-	handshake   = anyTime | cmd.NoScript | cmd.Fast | cmd.NoAuth | cmd.AllowBusy
-	defaultUser = "default"
+	anyTime   = cmd.Loading | cmd.Stale
+	handshake = anyTime | cmd.NoScript | cmd.Fast | cmd.NoAuth | cmd.AllowBusy
 )
 
 var connectionCommands = append(cmd.InCategory(cmd.OnConnection, []cmd.Spec{
@@ -20,8 +16,6 @@ var connectionCommands = append(cmd.InCategory(cmd.OnConnection, []cmd.Spec{
 		Syntax: "[message]", Summary: "Check that the server answers."},
 	{Name: "echo", Arity: 2, Flags: anyTime | cmd.Fast, Run: ping,
 		Syntax: "message", Summary: "Return the message."},
-	{Name: "auth", Arity: -2, Flags: handshake, Run: auth,
-		Syntax: "[username] password", Summary: "Authenticate this connection."},
 	{Name: "hello", Arity: -1, Flags: handshake, Run: hello,
 		Syntax: "[protover [AUTH username password] [SETNAME name]]", Summary: "Choose the protocol, and describe the server."},
 	{Name: "reset", Arity: 1, Flags: handshake, Run: reset,
@@ -39,35 +33,6 @@ func ping(c *cmd.Context) error {
 	default:
 		return cmd.WrongArity(c.Spec.FullName)
 	}
-	return nil
-}
-
-func auth(c *cmd.Context) error {
-	s, user := sessionOf(c), []byte(defaultUser)
-	switch {
-	case len(c.Args) > 3:
-		return cmd.ErrSyntax
-	case len(c.Args) == 3:
-		user = c.Args[1]
-	case s.worker.settings.RequirePass == "":
-		return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
-			"Are you sure your configuration is correct?")
-	}
-	if err := s.authenticate(user, c.Args[len(c.Args)-1]); err != nil {
-		return err
-	}
-	c.Reply.OK()
-	return nil
-}
-
-func (s *session) authenticate(user, password []byte) error {
-	// Comparing digests hides the password's length as well as its bytes.
-	required := s.worker.settings.RequirePass
-	given, wanted := sha256.Sum256(password), sha256.Sum256([]byte(required))
-	if matches := subtle.ConstantTimeCompare(given[:], wanted[:]) == 1; string(user) != defaultUser || required != "" && !matches {
-		return cmd.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	s.authenticated = true
 	return nil
 }
 
@@ -112,7 +77,7 @@ func hello(c *cmd.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.mustAuthenticate(s.worker.settings) {
+	if s.mustAuthenticate() {
 		return cmd.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
 			"option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
@@ -141,7 +106,8 @@ func protocolNumber(resp3 bool) int {
 
 func reset(c *cmd.Context) error {
 	s := sessionOf(c)
-	s.name, s.authenticated = "", s.worker.settings.RequirePass == ""
+	s.name = ""
+	s.forgetUser()
 	c.Keys.DB, c.Reply.RESP3 = 0, false
 	c.Reply.Status("RESET")
 	return nil

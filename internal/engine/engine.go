@@ -44,11 +44,13 @@ type Parts struct {
 // Engine serves one dataset. It answers LOADING until Run has loaded the data.
 type Engine struct {
 	Parts
-	space   *keyspace.Keyspace
-	table   *command.Table
-	workers []*worker
-	sweeper *runner
-	clients clients
+	space    *keyspace.Keyspace
+	table    *command.Table
+	workers  []*worker
+	sweeper  *runner
+	clients  clients
+	access   access
+	eviction eviction
 
 	loading atomic.Bool
 	paused  atomic.Bool
@@ -59,7 +61,8 @@ type Engine struct {
 // New returns an engine that knows the given commands, and those about connections.
 func New(parts Parts, families ...command.Family) *Engine {
 	e := &Engine{Parts: parts, space: parts.Data.Space, reloads: make(chan struct{}, 1)}
-	e.table = command.NewTable(slices.Concat(families, []command.Family{{Group: "connection", Commands: connectionCommands}})...)
+	e.table = command.NewTable(slices.Concat(families, accessFamilies, []command.Family{{Group: "connection", Commands: connectionCommands}})...)
+	e.startAccess()
 	e.sweeper = newRunner(e)
 	for range parts.Settings.Current().EventLoops {
 		e.workers = append(e.workers, &worker{runner: newRunner(e)})

@@ -31,6 +31,7 @@ func (e *Engine) keepHouse(ctx context.Context) error {
 			for e.sweep(false) && time.Since(now) < sweepTimePerTick {
 				continue
 			}
+			e.tidyMemory(now)
 			e.clients.closeIdle(now, e.Settings.Current().IdleTimeout)
 			e.ResumeWriters() // a refusal may have taken the place of what they waited for
 		}

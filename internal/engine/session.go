@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"redoubt/internal/command"
-	"redoubt/internal/config"
 	"redoubt/internal/resp"
 	"redoubt/internal/transport"
 )
@@ -22,10 +21,10 @@ type session struct {
 	addr, localAddr string
 	connectedAt     time.Time
 
-	worker        *worker
-	parser        resp.Parser
-	authenticated bool
-	awaited       *awaited
+	worker *worker
+	parser resp.Parser
+	identity
+	awaited *awaited
 	profile
 
 	mu    sync.Mutex
@@ -47,13 +46,14 @@ type profile struct {
 	waiting     bool // for us, and so not idle
 }
 
-func newSession(w *worker, conn *transport.Conn, authenticated bool) *session {
-	s := &session{worker: w, conn: conn, authenticated: authenticated, connectedAt: time.Now()}
+func newSession(w *worker, conn *transport.Conn) *session {
+	s := &session{worker: w, conn: conn, connectedAt: time.Now()}
 	s.addr, s.localAddr = conn.RemoteAddr().String(), conn.LocalAddr().String()
 	if s.isUnix() {
 		s.localAddr += ":0"
 		s.addr = s.localAddr
 	}
+	s.forgetUser()
 	s.activeAt = s.connectedAt
 	s.shown = s.profile
 	return s
@@ -73,11 +73,10 @@ func (s *session) Serve(input, output []byte) transport.Result {
 
 // MaxInputBytes implements transport.Session.
 func (s *session) MaxInputBytes() int {
-	settings := s.worker.engine.Settings.Current()
-	if s.mustAuthenticate(settings) {
+	if s.mustAuthenticate() {
 		return maxStrangerInputBytes
 	}
-	return settings.MaxQueryBufferBytes
+	return s.worker.engine.Settings.Current().MaxQueryBufferBytes
 }
 
 // Close implements transport.Session.
@@ -87,10 +86,6 @@ func (s *session) Close(reason error) {
 	if reason != nil {
 		e.Logger.Warn("Closed a client", "client", s.addr, "name", s.name, "cause", reason)
 	}
-}
-
-func (s *session) mustAuthenticate(settings *config.Config) bool {
-	return !s.authenticated && settings.RequirePass != ""
 }
 
 // showSession stores the visit's state in the session, and lets other loops see it.

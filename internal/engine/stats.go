@@ -42,6 +42,8 @@ func (s *Stats) addAllButCommands(more *Stats) {
 	s.Hits += more.Hits
 	s.Misses += more.Misses
 	s.Expired += more.Expired
+	s.ExpiredFields += more.ExpiredFields
+	s.Evicted += more.Evicted
 	s.Connections.Accepted += more.Connections.Accepted
 	s.Connections.Rejected += more.Connections.Rejected
 	for code, count := range more.Errors {

@@ -33,6 +33,7 @@ type visit struct {
 	session    *session
 	settings   *config.Config
 	refusal    error // of writes
+	full       bool  // of data, beyond maxmemory
 	consumed   int
 	next       transport.Next
 	replyLimit resp.Mark
@@ -94,6 +95,7 @@ func (w *worker) mayGoOn() bool {
 
 func (w *worker) serveBatch(input []byte) {
 	w.readSettings()
+	w.full = w.makeRoom(w.settings)
 	parser := &w.session.parser
 	more, err := w.batch.Read(parser, input, w.engine.table, w.engine.space)
 	w.batch.Prefetch(w.engine.space, w.Keys.DB)
@@ -114,7 +116,7 @@ func (w *worker) serveBatch(input []byte) {
 func (w *worker) readSettings() {
 	w.settings, w.refusal = w.engine.Settings.Current(), w.engine.Store.WriteRefusal()
 	w.Limits, w.MaxStringBytes = &w.settings.Limits, int64(w.settings.MaxBulkBytes)
-	w.session.parser.MaxArgBytes, w.session.parser.Unauthenticated = w.MaxStringBytes, w.session.mustAuthenticate(w.settings)
+	w.session.parser.MaxArgBytes, w.session.parser.Unauthenticated = w.MaxStringBytes, w.session.mustAuthenticate()
 	if w.Keys.Expiry = keyspace.DeleteExpired; w.refusal != nil {
 		w.Keys.Expiry = keyspace.HideExpired
 	}

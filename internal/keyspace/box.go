@@ -12,16 +12,18 @@ type box struct {
 	bytes     []byte
 	large     types.Collection
 	heldBytes int64
-	shared    bool // a snapshot or another key reads bytes, so they must not change
+	dueMs     int64 // when the first element of large expires, or zero
+	shared    bool  // a snapshot or another key reads bytes, so they must not change
 }
 
-const boxOverheadBytes = 88
+const boxOverheadBytes = 104
 
 // boxes lets entries, which the collector cannot see, refer to boxes by index.
 type boxes struct {
-	all       []*box
-	vacant    []uint32
-	heldBytes int64
+	all        []*box
+	vacant     []uint32
+	perishable int // how many have a dueMs
+	heldBytes  int64
 }
 
 func (s *boxes) add(key []byte) (index uint32) {
@@ -48,6 +50,11 @@ func (s *boxes) fill(index uint32, value *Value) {
 		b.bytes = bytes.Clone(value.Bytes)
 	}
 	b.large, b.shared = value.Large, value.ownership == shared
+	if perishable, ok := value.Large.(types.Perishable); ok {
+		s.setDue(b, perishable.NextExpiryMs())
+	} else {
+		s.setDue(b, 0)
+	}
 
 	s.heldBytes -= b.heldBytes
 	b.heldBytes = int64(boxOverheadBytes + cap(b.key) + cap(b.bytes))
@@ -57,9 +64,15 @@ func (s *boxes) fill(index uint32, value *Value) {
 	s.heldBytes += b.heldBytes
 }
 
+func (s *boxes) setDue(b *box, dueMs int64) {
+	s.perishable += int(min(dueMs, 1) - min(b.dueMs, 1))
+	b.dueMs = dueMs
+}
+
 // remove takes constant time whatever the value's size: the collector frees it.
 func (s *boxes) remove(index uint32) {
 	s.heldBytes -= s.all[index].heldBytes
+	s.setDue(s.all[index], 0)
 	s.all[index] = nil
 	s.vacant = append(s.vacant, index)
 	if len(s.vacant) == len(s.all) {

@@ -44,6 +44,7 @@ func (v *View) Swap(a, b int) {
 // Census describes a database.
 type Census struct {
 	Keys, ExpiringKeys int
+	PerishableKeys     int // with elements that will expire
 	MeanExpiresAtMs    float64
 	DataBytes          int64 // keys and values
 	IndexBytes         int64
@@ -55,6 +56,7 @@ func (k *Keyspace) Census(db int) (c Census) {
 	for i := range k.stripes {
 		if t := k.stripes[i].tables[db]; t != nil {
 			c.Keys += t.count
+			c.PerishableKeys += t.boxes.perishable
 			c.ExpiringKeys += t.expiries.count
 			c.DataBytes += t.arena.UsedBytes() + t.boxes.heldBytes
 			c.IndexBytes += int64(t.slotCount) * slotBytes

@@ -57,6 +57,12 @@ func (t *table) expectExpiry(hash uint64, atMs int64) {
 	x := &t.expiries
 	x.earliestMs = min(x.earliestMs, atMs)
 	x.earliestOfPassMs = min(x.earliestOfPassMs, atMs)
+}
+
+func (x *expiries) note(atMs int64) {
+	if atMs == 0 {
+		return
+	}
 	x.count++
 	var carry uint64
 	x.sumLow, carry = bits.Add64(x.sumLow, uint64(atMs), 0)
@@ -77,7 +83,7 @@ func (x *expiries) forget(atMs int64) {
 // the caller holds. It stops after a step count of about budget, and then
 // reports that there is more to do.
 func (v *View) Sweep(one Stripes, budget int) (more bool) {
-	stripe := &v.space.stripes[bits.TrailingZeros64(uint64(one))]
+	stripe := &v.space.stripes[one.Index()]
 	t := stripe.tables[v.DB]
 	if t == nil || v.Expiry != DeleteExpired || !v.HasPassed(t.expiries.earliestMs) {
 		return false
@@ -116,10 +122,10 @@ func (v *View) sweepSegment(stripe *stripe, t *table, seg *segment, budget int) 
 					continue
 				}
 				spent++
-				if e := s.entry(); v.HasPassed(e.expiresAtMs()) {
+				if e := s.entry(); v.HasPassed(t.dueMs(e)) {
 					expired = append(expired, e)
 				} else {
-					*bound = min(*bound, e.expiresAtMs())
+					*bound = min(*bound, t.dueMs(e))
 				}
 			}
 		}
@@ -130,7 +136,7 @@ func (v *View) sweepSegment(stripe *stripe, t *table, seg *segment, budget int) 
 		key := t.keyOf(e)
 		at := location{stripe: stripe, table: t, place: place{hash: maphash.Bytes(t.seed, key)}}
 		t.find(&at.place, key)
-		v.expire(&at, key)
+		v.meetDue(&at, key)
 	}
 	return spent
 }

@@ -88,10 +88,24 @@ func (k *Keyspace) stripeIndex(hash uint64) uint { return uint(hash) & uint(len(
 
 func writeBucket(hash uint64) uint { return uint(hash) / MaxStripes % writeBuckets }
 
+// Index numbers the lowest stripe of a set, below MaxStripes.
+func (s Stripes) Index() int { return bits.TrailingZeros64(uint64(s)) }
+
+// TryLock takes the locks of a set of stripes, in any order, if all are free.
+func (k *Keyspace) TryLock(set Stripes) (locked bool) {
+	for rest := set; rest != 0; rest &= rest - 1 {
+		if !k.stripes[rest.Index()].mu.TryLock() {
+			k.Unlock(set &^ rest)
+			return false
+		}
+	}
+	return true
+}
+
 // Lock takes the locks of a set of stripes, and reports whether it had to wait.
 func (k *Keyspace) Lock(set Stripes) (waited bool) {
 	for ; set != 0; set &= set - 1 {
-		if mu := &k.stripes[bits.TrailingZeros64(uint64(set))].mu; !mu.TryLock() {
+		if mu := &k.stripes[set.Index()].mu; !mu.TryLock() {
 			mu.Lock()
 			waited = true
 		}
@@ -102,6 +116,6 @@ func (k *Keyspace) Lock(set Stripes) (waited bool) {
 // Unlock releases the locks of a set of stripes.
 func (k *Keyspace) Unlock(set Stripes) {
 	for ; set != 0; set &= set - 1 {
-		k.stripes[bits.TrailingZeros64(uint64(set))].mu.Unlock()
+		k.stripes[set.Index()].mu.Unlock()
 	}
 }

@@ -41,7 +41,7 @@ func (t *table) split(hash uint64, seg *segment, depth uint8) {
 		half, e := s.tag()>>(tagBits-1), s.entry()
 		s = s.withTag(tagOf(maphash.Bytes(t.seed, t.keyOf(e)), depth+1))
 		if s&slotExpires != 0 {
-			halves[half].expectExpiry(s.tag(), e.expiresAtMs())
+			halves[half].expectExpiry(s.tag(), t.dueMs(e))
 		}
 		packed = append(packed, s)
 		counts[half]++

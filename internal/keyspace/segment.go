@@ -19,7 +19,7 @@ const (
 	tagBits  = 22
 	tagShift = 64 - tagBits
 
-	slotExpires slot = 1 << (offheap.RefBits + 1) // the entry has a time of expiry
+	slotExpires slot = 1 << (offheap.RefBits + 1) // the entry or one of its elements will expire
 	slotSaved   slot = 1 << offheap.RefBits       // the running snapshot must pass over the entry
 	refMask     slot = 1<<offheap.RefBits - 1
 )

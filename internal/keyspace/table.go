@@ -77,7 +77,11 @@ func (t *table) put(p *place, key []byte, value *Value) {
 		old = p.slot().ref()
 	}
 	stored := slot(t.writeEntry(old, key, value))
-	if value.ExpiresAtMs != 0 {
+	dueMs := value.ExpiresAtMs
+	if value.Large != nil {
+		dueMs = t.dueMs(stored.entry())
+	}
+	if dueMs != 0 {
 		stored |= slotExpires
 	}
 	if t.capture.isBefore(p.hash) {
@@ -88,9 +92,21 @@ func (t *table) put(p *place, key []byte, value *Value) {
 	} else {
 		t.insert(p.hash, stored)
 	}
-	if value.ExpiresAtMs != 0 {
-		t.expectExpiry(p.hash, value.ExpiresAtMs)
+	if dueMs != 0 {
+		t.expectExpiry(p.hash, dueMs)
+		t.expiries.note(value.ExpiresAtMs)
 	}
+}
+
+// dueMs is when an entry or one of its elements next expires, or zero for never.
+func (t *table) dueMs(e entry) int64 {
+	dueMs := e.expiresAtMs()
+	if e.isBoxed() {
+		if elementMs := t.boxOf(e).dueMs; dueMs == 0 || elementMs != 0 && elementMs < dueMs {
+			return elementMs
+		}
+	}
+	return dueMs
 }
 
 // writeEntry makes the entry that replaces old, reusing its block and its box if it can.

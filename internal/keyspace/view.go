@@ -26,6 +26,14 @@ type View struct {
 	NowMs  int64
 	Expiry ExpiryMode
 
+	// NoTouch keeps lookups from counting as uses of a key.
+	NoTouch bool
+
+	// These are told, unless nil, of a key that is about to be made, and of
+	// elements that have just been removed for their age.
+	OnCreated         func(db int, key []byte)
+	OnElementsExpired func(db int, key []byte, names [][]byte, emptied bool)
+
 	space     *Keyspace
 	onExpired func(db int, key []byte)
 	scratch   []byte
@@ -47,6 +55,7 @@ type location struct {
 	stripe *stripe
 	table  *table // nil if the database has never had a key in this stripe
 	place
+	unexpired types.Collection // stands in for the value while expired elements are hidden
 }
 
 // locate finds a key, and deals with its expiry.
@@ -58,17 +67,51 @@ func (v *View) locate(at *location, key []byte) (exists bool) {
 		return false
 	}
 	at.table.find(&at.place, key)
-	if at.entry == nil || !v.HasPassed(at.entry.expiresAtMs()) {
+	if at.entry == nil || *at.slot()&slotExpires == 0 || !v.HasPassed(at.table.dueMs(at.entry)) {
 		return at.entry != nil
 	}
+	return v.meetDue(at, key)
+}
+
+// meetDue deals with a key that has expired, or has elements that have.
+func (v *View) meetDue(at *location, key []byte) (exists bool) {
+	if !v.HasPassed(at.entry.expiresAtMs()) {
+		return v.expireElements(at, key)
+	}
 	if v.Expiry == DeleteExpired {
-		v.expire(at, key)
+		v.onExpired(v.DB, key)
+		v.remove(at)
 	}
 	return false
 }
 
-func (v *View) expire(at *location, key []byte) {
-	v.onExpired(v.DB, key)
+// expireElements comes before any command sees the collection, so none needs to know of it.
+func (v *View) expireElements(at *location, key []byte) (exists bool) {
+	if v.Expiry == HideExpired {
+		unexpired := at.table.boxOf(at.entry).large.Clone()
+		unexpired.(types.Perishable).RemoveExpired(v.NowMs)
+		at.unexpired = unexpired
+		return unexpired.Len() > 0
+	}
+	var value Value
+	at.table.preserve(&at.place)
+	at.table.read(at.entry, &value)
+	names := value.Large.(types.Perishable).RemoveExpired(v.NowMs)
+	exists = value.Large.Len() > 0
+	if v.OnElementsExpired != nil {
+		v.OnElementsExpired(v.DB, key, names, !exists)
+	}
+	if !exists {
+		v.remove(at)
+		return false
+	}
+	v.noteWrite(at)
+	at.table.put(&at.place, key, &value)
+	at.entry = at.slot().entry()
+	return true
+}
+
+func (v *View) remove(at *location) {
 	v.noteWrite(at)
 	at.table.remove(&at.place)
 	at.entry = nil
@@ -85,7 +128,9 @@ func (v *View) Get(key []byte) (value Value) {
 func (v *View) Load(key []byte, value *Value) (exists bool) {
 	var at location
 	if exists = v.locate(&at, key); exists {
-		at.table.read(at.entry, value)
+		if at.table.read(at.entry, value); at.unexpired != nil {
+			value.Large = at.unexpired
+		}
 	}
 	return exists
 }
@@ -124,6 +169,9 @@ func (v *View) Put(key []byte, value Value) {
 		at.table = newTable(v.space.seed)
 		at.stripe.tables[v.DB] = at.table
 	}
+	if at.entry == nil && v.OnCreated != nil {
+		v.OnCreated(v.DB, key)
+	}
 	v.noteWrite(&at)
 	at.table.put(&at.place, key, &value)
 }
@@ -134,8 +182,7 @@ func (v *View) Delete(key []byte) bool {
 	if !v.locate(&at, key) {
 		return false
 	}
-	v.noteWrite(&at)
-	at.table.remove(&at.place)
+	v.remove(&at)
 	return true
 }
 

@@ -57,6 +57,9 @@ const (
 	typeSortedSetZiplist    = 12
 	typeHashZiplist         = 13
 	typeListZiplistNodes    = 14
+	typeStream              = 15
+	typeStream2             = 19
+	typeStream3             = 21
 	typeHashListpack        = 16
 	typeSortedSetListpack   = 17
 	typeListListpackNodes   = 18

@@ -39,8 +39,6 @@ func refusal(valueType byte, fromValkey bool) error {
 	switch valueType {
 	case 6, 7:
 		return unsupported("module values")
-	case 15, 19, 21:
-		return unsupported("streams")
 	case 22:
 		return unsupported("hashes with field expiry")
 	}
@@ -60,6 +58,10 @@ func (r *Reader) readValue(valueType byte) {
 	if valueType == typeString {
 		r.element = r.in.string(r.element)
 		r.record.String = r.element
+		return
+	}
+	if valueType == typeStream || valueType == typeStream2 || valueType == typeStream3 {
+		r.readStream(valueType)
 		return
 	}
 	encoding, known := encodings[valueType]

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
 	"redoubt/internal/types/list"
 	"redoubt/internal/types/set"
@@ -53,11 +54,14 @@ func (w *Writer) Write(record *Record) error {
 		w.byte(opExpiryMs)
 		w.uint64(uint64(record.ExpiresAtMs))
 	}
-	if record.Collection == nil {
+	switch {
+	case record.Collection == nil:
 		w.byte(typeString)
 		w.string(record.Key)
 		w.string(record.String)
-	} else {
+	case record.Collection.Kind() == types.Stream:
+		w.stream(record)
+	default:
 		w.collection(record)
 	}
 	return w.err

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 
 	"redoubt/internal/types"
+	"redoubt/internal/types/list"
 )
 
 func TestChecksumIsRedis(t *testing.T) {
@@ -108,7 +109,7 @@ func TestAFailedWriteIsFinal(t *testing.T) {
 		t.Errorf("Write gave %v", err)
 	}
 
-	for _, bad := range []*Record{{DB: -1}, {Collection: struct{ types.Collection }{}}} {
+	for _, bad := range []*Record{{DB: -1}, {Collection: struct{ types.Collection }{new(list.List)}}} {
 		var file bytes.Buffer
 		writer := NewWriter(&file)
 		if writer.Write(bad) == nil || writer.Write(smallKey) == nil || writer.Close() == nil || file.Len() > 0 {

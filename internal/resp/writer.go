@@ -118,6 +118,15 @@ func (w *Writer) Set(n int) {
 	}
 }
 
+// Push starts a message of n elements that answers no request.
+func (w *Writer) Push(n int) {
+	if w.RESP3 {
+		w.Bytes = appendHeader(w.Bytes, '>', int64(n))
+	} else {
+		w.Array(n)
+	}
+}
+
 // Map starts a map of n pairs.
 func (w *Writer) Map(n int) {
 	if w.RESP3 {

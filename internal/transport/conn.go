@@ -46,7 +46,7 @@ func (c *Conn) Descriptor() int { return c.socket.descriptor() }
 // Buffered returns the bytes received but not executed, and replied but not sent.
 func (c *Conn) Buffered() (input, output int64) { return c.inputBytes.Load(), c.outputBytes.Load() }
 
-// Wake has a session that returned OnWake served again.
+// Wake has the session served again, whatever it waits for.
 func (c *Conn) Wake() { c.loop.post(func() { c.loop.woken = append(c.loop.woken, c) }) }
 
 // Kill closes the connection and drops its unsent replies.
@@ -58,7 +58,7 @@ func (c *Conn) Kill() {
 func (c *Conn) onWake() {
 	if c.killed.Load() {
 		c.close(nil)
-	} else if c.next == OnWake {
+	} else if c.next != Never {
 		c.next = NextTurn
 		c.settle()
 	}
@@ -147,7 +147,7 @@ func (c *Conn) wantsInput() bool {
 		return false
 	case c.next == Never:
 		return c.writeBlocked
-	case c.next == OnInput || c.input.len() < readBufferBytes:
+	case c.next == OnInput || c.next == OnWakeOrHangUp || c.input.len() < readBufferBytes:
 		return true
 	}
 	return c.writeBlocked && c.next == NextTurn && !c.mayRun()
@@ -192,7 +192,7 @@ func (c *Conn) settle() {
 	if c.closed {
 		return
 	}
-	if finished := c.next == Never || c.inputEnded && c.next == OnInput; finished && c.output.len() == 0 {
+	if finished := c.next == Never || c.inputEnded && c.next == OnInput; finished && c.output.len() == 0 || c.inputEnded && c.next == OnWakeOrHangUp {
 		c.close(nil)
 		return
 	}

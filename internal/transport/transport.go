@@ -63,10 +63,11 @@ type Next uint8
 
 // The choices.
 const (
-	OnInput  Next = iota // it has executed every complete request
-	NextTurn             // it has stopped to let others run
-	OnWake               // it waits for Conn.Wake
-	Never                // close the connection once the replies are sent
+	OnInput        Next = iota // it has executed every complete request
+	NextTurn                   // it has stopped to let others run
+	OnWake                     // it waits for Conn.Wake
+	OnWakeOrHangUp             // the same, but a client that stops sending is closed
+	Never                      // close the connection once the replies are sent
 )
 
 // Server is a set of loops.

@@ -22,11 +22,18 @@ const (
 	Set
 	SortedSet
 	Hash
+	Stream
+	Bloom
+
+	KindCount = iota
 )
 
 func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash"}[k]
+	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "MBbloom--"}[k]
 }
+
+// MayBeEmpty reports whether a key of this kind outlives its last element.
+func (k Kind) MayBeEmpty() bool { return k == Stream || k == Bloom }
 
 // Collection is a value with elements. The zero value of every implementation
 // is empty and ready for use. Methods copy the bytes that they are given; the
@@ -54,6 +61,18 @@ type Collection interface {
 	Bytes() int
 }
 
+// Perishable is a collection whose elements may have times of expiry. While any
+// has one, the collection is not packed.
+type Perishable interface {
+	Collection
+
+	// NextExpiryMs is the earliest such time, or zero if there is none.
+	NextExpiryMs() int64
+
+	// RemoveExpired removes the elements whose time is before nowMs, and returns their names.
+	RemoveExpired(nowMs int64) (names [][]byte)
+}
+
 // Limits says how large a collection may be and still be packed. They are
 // Redis's limits, since clients can see a small collection's order.
 type Limits struct {
@@ -61,6 +80,8 @@ type Limits struct {
 	SetEntries, SetValueBytes             int
 	IntegerSetEntries                     int
 	SortedSetEntries, SortedSetValueBytes int
+	StreamNodeEntries, StreamNodeBytes    int // zero is no limit
+	SparseHyperLogLogBytes                int
 }
 
 // DefaultLimits are the limits of an unconfigured server.
@@ -69,4 +90,6 @@ var DefaultLimits = Limits{
 	SetEntries: 128, SetValueBytes: 64,
 	IntegerSetEntries: 512,
 	SortedSetEntries:  128, SortedSetValueBytes: 64,
+	StreamNodeEntries: 100, StreamNodeBytes: 4096,
+	SparseHyperLogLogBytes: 3000,
 }

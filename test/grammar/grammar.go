@@ -1,4 +1,4 @@
-// Package grammar draws random data commands from the patterns in commands.txt.
+// Package grammar draws random data commands from the patterns in its text files.
 //
 // The commands are a function of the seed alone, never of a server's replies
 // or the clock, so a failure replays. There are few keys and members, since
@@ -8,7 +8,8 @@
 package grammar
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -16,8 +17,8 @@ import (
 	"strings"
 )
 
-//go:embed commands.txt
-var commandsText string
+//go:embed */*.txt
+var files embed.FS
 
 // Generator is a seeded stream of commands.
 type Generator struct {
@@ -38,8 +39,17 @@ type term struct {
 	alternatives [][]term
 }
 
-// New returns the generator for a seed.
-func New(seed uint64) *Generator {
+// New returns the generator for a seed, and for the files that match a pattern.
+func New(seed uint64, pattern string) *Generator {
+	var commandsText string
+	paths, _ := fs.Glob(files, pattern)
+	for _, path := range paths {
+		text, _ := files.ReadFile(path)
+		commandsText += string(text)
+	}
+	if commandsText == "" {
+		panic("no grammar matches " + pattern)
+	}
 	g := &Generator{rng: rand.New(rand.NewPCG(seed, 0))}
 	tokenPattern := regexp.MustCompile(`[\w.]+|\S`)
 	total := 0.0
@@ -50,7 +60,7 @@ func New(seed uint64) *Generator {
 		}
 		weight, err := strconv.ParseFloat(tokens[0], 64)
 		if err != nil {
-			panic("commands.txt: no weight in " + line)
+			panic("the grammar has no weight in " + line)
 		}
 		total += weight
 		pattern, _ := parseBracket("(", append(tokens[1:], ")"))

@@ -12,8 +12,14 @@ const (
 
 var keyFamilies = []string{"string", "hash", "list", "set", "zset", "lexset"}
 
+// familyWords are the words that the files of single families add.
+var familyWords = map[string]func(*Generator) []string{}
+
 // words expands a word of a pattern into arguments.
 func (g *Generator) words(word string) []string {
+	if draw := familyWords[word]; draw != nil {
+		return draw(g)
+	}
 	var words []string
 	switch word {
 	case "lists", "sets", "zsets":
@@ -73,7 +79,7 @@ func (g *Generator) word(word string) string {
 		return number
 	}
 	if word != strings.ToUpper(word) {
-		panic("commands.txt: unknown word " + word)
+		panic("the grammar has the unknown word " + word)
 	}
 	if g.oneIn(10) {
 		return strings.ToLower(word)

@@ -38,14 +38,19 @@ func Subject(t testing.TB) Program {
 
 // Redis returns the reference, Redis 7.2. Without it the test is skipped,
 // except in CI, where a skip would go unnoticed.
-func Redis(t testing.TB) Program {
+func Redis(t testing.TB) Program { return reference(t, "redis-server", "7.2.") }
+
+// Redis8 returns the reference for the commands that Redis 7.2 lacks.
+func Redis8(t testing.TB) Program { return reference(t, "redis-server-8", "8.8.") }
+
+func reference(t testing.TB, name, version string) Program {
 	t.Helper()
-	path, err := findRedis()
+	path, err := findRedis(name, version)
 	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs Redis 7.2 on PATH: %v", err)
+		t.Fatalf("CI needs Redis %sx on PATH as %s: %v", version, name, err)
 	}
 	if err != nil {
-		t.Skipf("needs Redis 7.2 on PATH: %v", err)
+		t.Skipf("needs Redis %sx on PATH as %s: %v", version, name, err)
 	}
 	return Program{path}
 }
@@ -71,8 +76,8 @@ func subjectIsRedis() bool {
 	return filepath.Base(os.Getenv(subjectVariable)) == "redis-server"
 }
 
-var findRedis = sync.OnceValues(func() (string, error) {
-	path, err := exec.LookPath("redis-server")
+func findRedis(name, wanted string) (string, error) {
+	path, err := exec.LookPath(name)
 	if err != nil {
 		return "", err
 	}
@@ -80,11 +85,11 @@ var findRedis = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s --version: %w", path, err)
 	}
-	if !strings.HasPrefix(string(version), "Redis server v=7.2.") {
+	if !strings.HasPrefix(string(version), "Redis server v="+wanted) {
 		return "", fmt.Errorf("%s is %s", path, strings.TrimSpace(string(version)))
 	}
 	return path, nil
-})
+}
 
 var buildDir string
 

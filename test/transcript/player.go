@@ -40,7 +40,13 @@ func (p *Player) Play(step *Step) string {
 	if step.mark.name == "scan" {
 		return c.Scan(args...).String()
 	}
-	reply, err := c.Try(args...)
+	if step.mark.name == "blocks" {
+		return p.block(c, args)
+	}
+	if !slices.Equal(args, []string{"..."}) {
+		_ = c.Write(harness.Encode(args...)) // a closed connection shows in the read
+	}
+	reply, err := c.Read()
 	if harness.IsHangUp(err) {
 		delete(p.connections, step.Connection)
 		return "closed"
@@ -55,6 +61,16 @@ func (p *Player) Play(step *Step) string {
 		c.AwaitPersistence()
 	}
 	return step.mark.render(reply)
+}
+
+// block sends a command, and returns once the server counts it as blocked.
+func (p *Player) block(c *harness.Client, args []string) string {
+	p.t.Helper()
+	observer := p.connection("")
+	before := observer.InfoInt("blocked_clients")
+	c.Send(harness.Encode(args...))
+	harness.Eventually(p.t, harness.Quote(args)+" to block", func() bool { return observer.InfoInt("blocked_clients") > before })
+	return "blocked"
 }
 
 func (p *Player) connection(name string) *harness.Client {

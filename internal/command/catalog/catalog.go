@@ -2,6 +2,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"redoubt/internal/command"
 	"redoubt/internal/command/hashcmd"
 	"redoubt/internal/command/keycmd"
@@ -12,7 +14,9 @@ import (
 )
 
 // Families are the commands that need no server around them, and so all that the log can hold.
-var Families = []command.Family{
+var Families = slices.Concat(basicFamilies, streamFamilies, derivedFamilies, filterFamilies)
+
+var basicFamilies = []command.Family{
 	{Group: "generic", Commands: keycmd.Commands},
 	{Group: "server", Commands: keycmd.DatabaseCommands},
 	{Group: "string", Commands: stringcmd.Commands},

@@ -1,0 +1,5 @@
+package catalog
+
+import "redoubt/internal/command"
+
+var filterFamilies = []command.Family{}
