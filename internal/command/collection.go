@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 
-	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
@@ -146,6 +145,6 @@ func (c *Context) store(e *edit) {
 		c.Keys.Put(e.key, value)
 	} else if e.existed {
 		c.Keys.Delete(e.key)
-		c.Notify(event.Generic, "del", e.key)
+		c.noteEmptied(e.key)
 	}
 }

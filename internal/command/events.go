@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"slices"
 
 	"redoubt/internal/event"
@@ -52,6 +53,13 @@ func (c *Context) Notify(class event.Classes, name string, key []byte) {
 	}
 }
 
+// ChangedKey is Changed and, unless the count is zero, Notify.
+func (c *Context) ChangedKey(count int, class event.Classes, name string, key []byte) {
+	if c.Changed(count); count > 0 {
+		c.Notify(class, name, key)
+	}
+}
+
 // NotifyIn is Notify for a key of any database.
 func (c *Context) NotifyIn(db int, class event.Classes, name string, key []byte) {
 	if e := &c.events; c.observed {
@@ -71,24 +79,42 @@ func (c *Context) NotifyReshaped(db int, how Reshaping) {
 func (c *Context) notifyAhead(db int, class event.Classes, name string, key []byte) {
 	if e := &c.events; c.observed {
 		c.NotifyIn(db, class, name, key)
-		last := len(e.staged) - 1
-		e.staged = slices.Insert(e.staged[:last], e.first, e.staged[last])
+		e.moveLastTo(e.first)
 		e.first++
 	}
 }
 
 // noteCreated puts "new" just before the handler's event about the same key, if that came first.
 func (c *Context) noteCreated(db int, key []byte) {
-	e := &c.events
+	from, _ := c.events.about(db, key)
 	c.NotifyIn(db, event.New, "new", key)
-	last := len(e.staged) - 1
-	const maxEdits = 4 // collections that a handler changes before any is stored
-	for at := max(e.first, last-maxEdits); at < last; at++ {
-		if e.staged[at].DB == db && string(e.staged[at].Key) == string(key) {
-			e.staged = slices.Insert(e.staged[:last], at, e.staged[last])
-			return
+	c.events.moveLastTo(from)
+}
+
+// noteEmptied puts "del" just after the handler's events about the same key.
+func (c *Context) noteEmptied(key []byte) {
+	if c.observed {
+		_, to := c.events.about(c.Keys.DB, key)
+		c.Notify(event.Generic, "del", key)
+		c.events.moveLastTo(to)
+	}
+}
+
+// about bounds the handler's latest events about a key. If there are none, both bounds are the end.
+func (e *events) about(db int, key []byte) (from, to int) {
+	const maxUnstored = 4 // events that a handler reports before its collections are stored
+	from, to = len(e.staged), len(e.staged)
+	for at := max(e.first, len(e.staged)-maxUnstored); at < len(e.staged); at++ {
+		if e.staged[at].DB == db && bytes.Equal(e.staged[at].Key, key) {
+			from, to = min(from, at), at+1
 		}
 	}
+	return from, to
+}
+
+func (e *events) moveLastTo(at int) {
+	last := len(e.staged) - 1
+	e.staged = slices.Insert(e.staged[:last], at, e.staged[last])
 }
 
 // HasEvents reports whether TakeEvents would return any.

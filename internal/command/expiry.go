@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 )
 
@@ -40,16 +41,25 @@ func (c *Context) ErrInvalidExpiry() error {
 	return Errorf("ERR invalid expire time in '%s' command", c.Spec.FullName)
 }
 
+// Persist takes away the time of expiry of a key that has one.
+func (c *Context) Persist(key []byte) {
+	c.Keys.SetExpiry(key, 0)
+	c.ChangedKey(1, event.Generic, "persist", key)
+	c.Log("PERSIST", key)
+}
+
 // ExpireAt sets the time of expiry of a key that exists, or deletes it if that
 // time has come, and logs whichever it did.
 func (c *Context) ExpireAt(key []byte, atMs int64) {
 	c.Changed(1)
 	if atMs <= c.Keys.NowMs && c.Keys.Expiry != keyspace.KeepExpired {
 		c.Keys.Delete(key)
+		c.Notify(event.Generic, "del", key)
 		c.Log("DEL", key)
 		return
 	}
 	c.Keys.SetExpiry(key, atMs)
+	c.Notify(event.Generic, "expire", key)
 	var digits keyspace.Digits
 	c.Log("PEXPIREAT", key, strconv.AppendInt(digits[:0], atMs, 10))
 }

@@ -32,6 +32,7 @@ func flush(c *command.Context, fromDB, toDB int) error {
 	keys := 0
 	for db := fromDB; db < toDB; db++ {
 		keys += c.Keys.Flush(db)
+		c.NotifyReshaped(db, command.Flushed)
 	}
 	c.Changed(max(keys, 1))
 	c.Reply.OK()
@@ -51,6 +52,10 @@ func swapDB(c *command.Context) error {
 		return command.ErrNoSuchDatabase
 	}
 	c.Keys.Swap(dbs[0], dbs[1])
+	if dbs[0] != dbs[1] {
+		c.NotifyReshaped(dbs[0], command.Swapped)
+		c.NotifyReshaped(dbs[1], command.Swapped)
+	}
 	c.Changed(1)
 	c.Reply.OK()
 	return nil

@@ -64,8 +64,7 @@ func expire(unit command.TimeUnit) func(*command.Context) error {
 func persist(c *command.Context) error {
 	expires := c.Keys.Get(c.Args[1]).ExpiresAtMs != 0
 	if expires {
-		c.Keys.SetExpiry(c.Args[1], 0)
-		c.Changed(1)
+		c.Persist(c.Args[1])
 	}
 	c.Reply.Flag(expires)
 	return nil

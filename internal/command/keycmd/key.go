@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 )
 
 const errSameKey command.Error = "ERR source and destination objects are the same"
@@ -12,6 +13,7 @@ func del(c *command.Context) error {
 	deleted := 0
 	for _, key := range c.Args[1:] {
 		if c.Keys.Delete(key) {
+			c.Notify(event.Generic, "del", key)
 			deleted++
 		}
 	}
@@ -43,14 +45,32 @@ func existsIn(c *command.Context, db int, key []byte) bool {
 	return value.Exists()
 }
 
+// vacate makes way for another key's value, which makes this key new even if it existed.
+func vacate(c *command.Context, db int, key []byte) {
+	db, c.Keys.DB = c.Keys.DB, db
+	c.Keys.Delete(key)
+	c.Keys.DB = db
+}
+
+// transfer moves the request's first key to a free name, in this database or else in another.
+func transfer(c *command.Context, db int, target []byte) {
+	from, to := "rename_from", "rename_to"
+	if db != c.Keys.DB {
+		from, to = "move_from", "move_to"
+	}
+	c.Keys.Move(c.Args[1], db, target)
+	c.ChangedKey(1, event.Generic, from, c.Args[1])
+	c.NotifyIn(db, event.Generic, to, target)
+}
+
 func rename(c *command.Context) error {
 	source, target := c.Args[1], c.Args[2]
 	if !existsIn(c, c.Keys.DB, source) {
 		return command.ErrNoSuchKey
 	}
 	if !bytes.Equal(source, target) {
-		c.Keys.Move(source, c.Keys.DB, target)
-		c.Changed(1)
+		vacate(c, c.Keys.DB, target)
+		transfer(c, c.Keys.DB, target)
 	}
 	c.Reply.OK()
 	return nil
@@ -82,8 +102,7 @@ func move(c *command.Context) error {
 func moveIfAbsent(c *command.Context, db int, target []byte) {
 	absent := !existsIn(c, db, target)
 	if absent {
-		c.Keys.Move(c.Args[1], db, target)
-		c.Changed(1)
+		transfer(c, db, target)
 	}
 	c.Reply.Flag(absent)
 }
@@ -109,7 +128,9 @@ func copyKey(c *command.Context) (err error) {
 	value := c.Lookup(source)
 	copies := value.Exists() && (replace || !existsIn(c, db, target))
 	if copies {
+		vacate(c, db, target)
 		c.Keys.Copy(source, db, target)
+		c.NotifyIn(db, event.Generic, "copy_to", target)
 		c.Changed(1)
 	}
 	c.Reply.Flag(copies)

@@ -2,6 +2,7 @@ package listcmd
 
 import (
 	cmd "redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/list"
 )
 
@@ -22,7 +23,7 @@ func set(c *cmd.Context) error {
 		return errIndexOutOfRange
 	}
 	l.Set(index, c.Args[3])
-	c.Changed(1)
+	c.ChangedKey(1, event.List, "lset", c.Args[1])
 	c.Reply.OK()
 	return nil
 }
@@ -47,7 +48,7 @@ func insert(c *cmd.Context) error {
 			index++
 		}
 		l.Insert(index, c.Args[4])
-		c.Changed(1)
+		c.ChangedKey(1, event.List, "linsert", c.Args[1])
 		c.Reply.Int(l.Len())
 	}
 	return nil
@@ -69,7 +70,7 @@ func remove(c *cmd.Context) error {
 		from, limit = list.Back, -max(count, -limit)
 	}
 	removed := l.Remove(from, c.Args[3], int(limit))
-	c.Changed(removed)
+	c.ChangedKey(removed, event.List, "lrem", c.Args[1])
 	c.Reply.Int(removed)
 	return nil
 }
@@ -84,6 +85,9 @@ func trim(c *cmd.Context) error {
 		return err
 	}
 	from, to := cmd.ClampRanks(start, stop, l.Len())
+	if l.Len() > 0 { // even if nothing goes
+		c.Notify(event.List, "ltrim", c.Args[1])
+	}
 	c.Changed(l.Len() - (to - from))
 	l.Drop(list.Back, l.Len()-to)
 	l.Drop(list.Front, from)

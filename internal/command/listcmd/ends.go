@@ -2,6 +2,7 @@ package listcmd
 
 import (
 	cmd "redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/list"
 )
 
@@ -11,6 +12,21 @@ const (
 	always   condition = false
 	ifExists condition = true
 )
+
+// pushName and popName name both the plain command for an end and its event.
+func pushName(end list.End) string {
+	if end == list.Front {
+		return "lpush"
+	}
+	return "rpush"
+}
+
+func popName(end list.End) string {
+	if end == list.Front {
+		return "lpop"
+	}
+	return "rpop"
+}
 
 func push(end list.End, when condition) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
@@ -22,7 +38,7 @@ func push(end list.End, when condition) func(*cmd.Context) error {
 			for _, element := range c.Args[2:] {
 				l.Push(end, element)
 			}
-			c.Changed(len(c.Args) - 2)
+			c.ChangedKey(len(c.Args)-2, event.List, pushName(end), c.Args[1])
 		}
 		c.Reply.Int(l.Len())
 		return nil
@@ -43,7 +59,7 @@ func pop(end list.End) func(*cmd.Context) error {
 		default:
 			c.Reply.Bulk(l.Peek(end))
 			l.Drop(end, 1)
-			c.Changed(1)
+			c.ChangedKey(1, event.List, popName(end), c.Args[1])
 		}
 		return nil
 	}
@@ -64,7 +80,7 @@ func popCounted(c *cmd.Context, end list.End) error {
 	case l.Len() == 0:
 		c.Reply.NullArray()
 	default:
-		take(c, l, end, count)
+		take(c, c.Args[1], l, end, count)
 	}
 	return nil
 }
@@ -85,7 +101,7 @@ func multiPop(c *cmd.Context) error {
 		}
 		c.Reply.Array(2)
 		c.Reply.Bulk(key)
-		take(c, l, list.End(request.FromFront), request.Count)
+		take(c, key, l, list.End(request.FromFront), request.Count)
 		return nil
 	}
 	c.Reply.NullArray()
@@ -93,11 +109,11 @@ func multiPop(c *cmd.Context) error {
 }
 
 // take pops up to count elements into an array.
-func take(c *cmd.Context, l *list.List, end list.End, count int64) {
+func take(c *cmd.Context, key []byte, l *list.List, end list.End, count int64) {
 	n := int(min(count, int64(l.Len())))
 	replyWithElements(c, l, end, 0, n)
 	l.Drop(end, n)
-	c.Changed(n)
+	c.ChangedKey(n, event.List, popName(end), key)
 }
 
 func moveBackToFront(c *cmd.Context) error { return move(c, list.Back, list.Front) }
@@ -139,6 +155,7 @@ func move(c *cmd.Context, from, to list.End) error {
 	} else if from != to {
 		source.Rotate(from)
 	}
-	c.Changed(1)
+	c.ChangedKey(1, event.List, pushName(to), c.Args[2])
+	c.Notify(event.List, popName(from), c.Args[1])
 	return nil
 }

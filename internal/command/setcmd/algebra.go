@@ -2,6 +2,7 @@ package setcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types"
 	"redoubt/internal/types/set"
 )
@@ -32,6 +33,9 @@ func storing(combine operation) func(*command.Context) error {
 		}
 		result := combine(sets, c.Limits)
 		*command.Replace[set.Set](c, c.Args[1]) = *result
+		if result.Len() > 0 {
+			c.Notify(event.Set, c.Spec.Name, c.Args[1])
+		}
 		c.Reply.Int(result.Len())
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/dict/sample"
 	"redoubt/internal/types/set"
 )
@@ -68,7 +69,7 @@ func pop(c *command.Context) error {
 	c.Reply.Bulk(member)
 	c.Log("SREM", key, member)
 	s.Remove(member)
-	c.Changed(1)
+	c.ChangedKey(1, event.Set, "spop", key)
 	return nil
 }
 
@@ -86,7 +87,7 @@ func popSeveral(c *command.Context) error {
 		return err
 	}
 	popped := min(int(count), s.Len())
-	c.Changed(popped)
+	c.ChangedKey(popped, event.Set, "spop", key)
 	if popped > 0 && popped == s.Len() {
 		writeMembers(c, s)
 		s.Reset(nil)

@@ -2,6 +2,7 @@ package setcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/set"
 )
 
@@ -11,7 +12,7 @@ func add(c *command.Context) error {
 		return err
 	}
 	added := s.AddAll(c.Args[2:], c.Limits)
-	c.Changed(added)
+	c.ChangedKey(added, event.Set, "sadd", c.Args[1])
 	c.Reply.Int(added)
 	return nil
 }
@@ -25,7 +26,7 @@ func remove(c *command.Context) error {
 	for _, member := range c.Args[2:] {
 		s.Remove(member)
 	}
-	c.Changed(before - s.Len())
+	c.ChangedKey(before-s.Len(), event.Set, "srem", c.Args[1])
 	c.Reply.Int(before - s.Len())
 	return nil
 }
@@ -47,7 +48,8 @@ func move(c *command.Context) error {
 	found := source.Contains(member)
 	if found && source != destination {
 		source.Remove(member)
-		c.Changed(1 + destination.AddAll(c.Args[3:], c.Limits))
+		c.ChangedKey(1, event.Set, "srem", c.Args[1])
+		c.ChangedKey(destination.AddAll(c.Args[3:], c.Limits), event.Set, "sadd", c.Args[2])
 	}
 	c.Reply.Flag(found)
 	return nil

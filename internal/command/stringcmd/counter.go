@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types"
@@ -46,7 +47,7 @@ func add(c *command.Context, amount int64) error {
 		return err
 	}
 	c.Keys.Put(key, keyspace.Value{Kind: types.String, IsInteger: true, Integer: sum, ExpiresAtMs: old.ExpiresAtMs})
-	c.Changed(1)
+	c.ChangedKey(1, event.String, "incrby", key)
 	c.Reply.Int64(sum)
 	return nil
 }
@@ -70,7 +71,7 @@ func incrementByFloat(c *command.Context) error {
 		return command.ErrNotFinite
 	}
 	c.Scratch = sum.Append(c.Scratch[:0])
-	putAndLog(c, key, c.Scratch, old.ExpiresAtMs)
+	putAndLog(c, "incrbyfloat", key, c.Scratch, old.ExpiresAtMs)
 	c.Reply.Bulk(c.Scratch)
 	return nil
 }

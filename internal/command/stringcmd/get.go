@@ -2,6 +2,7 @@ package stringcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
@@ -47,7 +48,7 @@ func getDel(c *command.Context) error {
 		return err
 	}
 	if c.Keys.Delete(c.Args[1]) {
-		c.Changed(1)
+		c.ChangedKey(1, event.Generic, "del", c.Args[1])
 		c.Log("DEL", c.Args[1])
 	}
 	return nil
@@ -70,9 +71,7 @@ func getEx(c *command.Context) error {
 	case atMs != 0:
 		c.ExpireAt(key, atMs)
 	case o.given&persist != 0 && value.ExpiresAtMs != 0:
-		c.Keys.SetExpiry(key, 0)
-		c.Changed(1)
-		c.Log("PERSIST", key)
+		c.Persist(key)
 	}
 	return nil
 }

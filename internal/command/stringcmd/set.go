@@ -5,18 +5,19 @@ import (
 	"strconv"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
 
-func put(c *command.Context, key, text []byte, expiresAtMs int64) {
+func put(c *command.Context, eventName string, key, text []byte, expiresAtMs int64) {
 	c.Keys.Put(key, keyspace.Value{Kind: types.String, Bytes: text, ExpiresAtMs: expiresAtMs})
-	c.Changed(1)
+	c.ChangedKey(1, event.String, eventName, key)
 }
 
 func set(c *command.Context) error {
 	if len(c.Args) == 3 {
-		put(c, c.Args[1], c.Args[2], 0)
+		put(c, "set", c.Args[1], c.Args[2], 0)
 		c.Reply.OK()
 		return nil
 	}
@@ -73,13 +74,16 @@ func setWith(c *command.Context, text []byte, o *options) error {
 	if o.given&keepExpiry != 0 {
 		atMs = old.ExpiresAtMs
 	}
-	putAndLog(c, key, text, atMs)
+	putAndLog(c, "set", key, text, atMs)
+	if o.given&expire != 0 {
+		c.Notify(event.Generic, "expire", key)
+	}
 	return nil
 }
 
 // putAndLog logs a SET that depends on neither the clock nor the old value.
-func putAndLog(c *command.Context, key, text []byte, expiresAtMs int64) {
-	put(c, key, text, expiresAtMs)
+func putAndLog(c *command.Context, eventName string, key, text []byte, expiresAtMs int64) {
+	put(c, eventName, key, text, expiresAtMs)
 	if expiresAtMs == 0 {
 		c.Log("SET", key, text)
 	} else if c.Logging {
@@ -114,6 +118,6 @@ func multiSetIfAbsent(c *command.Context) error {
 
 func putPairs(c *command.Context) {
 	for i := 1; i < len(c.Args); i += 2 {
-		put(c, c.Args[i], c.Args[i+1], 0)
+		put(c, "set", c.Args[i], c.Args[i+1], 0)
 	}
 }

@@ -2,6 +2,7 @@ package stringcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 )
 
@@ -37,7 +38,7 @@ func patch(c *command.Context, offset int64, data []byte) error {
 		return command.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 	}
 	c.Reply.Int(c.Keys.Patch(c.Args[1], int(offset), data))
-	c.Changed(1)
+	c.ChangedKey(1, event.String, c.Spec.Name, c.Args[1])
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types/zset"
 )
@@ -115,7 +116,7 @@ func setScores(c *command.Context, z *zset.SortedSet, flags addFlags, pairs [][]
 			changes++
 		}
 	}
-	c.Changed(changes)
+	c.ChangedKey(changes, event.SortedSet, "zadd", c.Args[1])
 	if flags.has(countUpdates) {
 		c.Reply.Int(changes)
 	} else {
@@ -141,7 +142,7 @@ func addToScore(c *command.Context, z *zset.SortedSet, flags addFlags, member []
 		c.Reply.Float(sum)
 	}
 	if changed {
-		c.Changed(1)
+		c.ChangedKey(1, event.SortedSet, "zincr", c.Args[1])
 		if c.Logging {
 			c.Scratch = numeric.AppendFloat(c.Scratch[:0], sum)
 			c.Log("ZADD", c.Args[1], c.Scratch, member)

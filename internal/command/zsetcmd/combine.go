@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types"
 	"redoubt/internal/types/zset"
@@ -87,8 +88,16 @@ func (op operation) store(c *command.Context) error {
 	if op.weighs && c.Logging && result.Len() > 0 {
 		logContents(c, c.Args[1], result)
 	}
-	c.Reply.Int(result.Len())
+	finishStore(c, result)
 	return nil
+}
+
+// finishStore announces and counts the result that has replaced the request's first key.
+func finishStore(c *command.Context, result *zset.SortedSet) {
+	if result.Len() > 0 {
+		c.Notify(event.SortedSet, c.Spec.Name, c.Args[1])
+	}
+	c.Reply.Int(result.Len())
 }
 
 // logContents logs the commands that make key hold z.

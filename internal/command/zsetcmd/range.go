@@ -109,6 +109,6 @@ func storeRange(c *command.Context) error {
 	for member, score := range source.Range(span, q.order) {
 		result.Set(member, score, c.Limits)
 	}
-	c.Reply.Int(span.Len())
+	finishStore(c, result)
 	return nil
 }

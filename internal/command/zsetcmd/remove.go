@@ -2,6 +2,7 @@ package zsetcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/zset"
 )
 
@@ -16,7 +17,7 @@ func remove(c *command.Context) error {
 			removed++
 		}
 	}
-	c.Changed(removed)
+	c.ChangedKey(removed, event.SortedSet, "zrem", c.Args[1])
 	c.Reply.Int(removed)
 	return nil
 }
@@ -33,7 +34,7 @@ func removeRange(by measure) func(*command.Context) error {
 		}
 		span := b.in(z, zset.Ascending)
 		z.DeleteRange(span)
-		c.Changed(span.Len())
+		c.ChangedKey(span.Len(), event.SortedSet, c.Spec.Name, c.Args[1])
 		c.Reply.Int(span.Len())
 		return nil
 	}
@@ -53,7 +54,7 @@ func pop(order zset.Order) func(*command.Context) error {
 		}
 		z, err := command.Edit[zset.SortedSet](c, c.Args[1])
 		if err == nil {
-			popFrom(c, z, order, count, l)
+			popFrom(c, c.Args[1], z, order, count, l)
 		}
 		return err
 	}
@@ -77,7 +78,7 @@ func multiPop(c *command.Context) error {
 		if err == nil {
 			c.Reply.Array(2)
 			c.Reply.Bulk(key)
-			popFrom(c, z, order, request.Count, nestedPairs)
+			popFrom(c, key, z, order, request.Count, nestedPairs)
 		}
 		return err
 	}
@@ -86,9 +87,17 @@ func multiPop(c *command.Context) error {
 }
 
 // popFrom replies with the first count elements as met in order, and removes them.
-func popFrom(c *command.Context, z *zset.SortedSet, order zset.Order, count int64, l layout) {
+func popFrom(c *command.Context, key []byte, z *zset.SortedSet, order zset.Order, count int64, l layout) {
 	span := z.Whole().Limit(order, 0, atMost(count, z.Len()))
 	l.list(&c.Reply, z, span, order)
 	z.DeleteRange(span)
-	c.Changed(span.Len())
+	c.ChangedKey(span.Len(), event.SortedSet, popName(order), key)
+}
+
+// popName names both the plain command for an end and its event.
+func popName(order zset.Order) string {
+	if order == zset.Ascending {
+		return "zpopmin"
+	}
+	return "zpopmax"
 }
