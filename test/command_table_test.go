@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,15 +20,7 @@ const (
 func TestEveryCommandHasTranscripts(t *testing.T) {
 	t.Parallel()
 	harness.RedoubtOnly(t)
-	replies := map[string][]string{}
-	for _, file := range loadTranscripts(t) {
-		for _, step := range file.Steps {
-			for words := 1; words <= min(2, len(step.Args)); words++ {
-				name := strings.ToLower(strings.Join(step.Args[:words], "|"))
-				replies[name] = append(replies[name], step.Replies[2])
-			}
-		}
-	}
+	replies := transcribedReplies(t)
 	c := harness.Start(t).Connect()
 	for _, name := range commandList(t, c) {
 		require := func(what string, matches func(reply string) bool) {
@@ -43,18 +36,45 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		if arity != -words {
 			require("with the wrong arity", func(reply string) bool { return strings.HasPrefix(reply, "-ERR wrong number of arguments") })
 		}
-		if mindsTypes(name, info[categoriesField].Texts()) {
+		if len(info[keySpecsField].Items) > 0 && mindsTypes(name, info[categoriesField].Texts()) {
 			require("on the wrong type", func(reply string) bool {
-				return strings.HasPrefix(reply, "-WRONGTYPE") || name == "lcs" && strings.Contains(reply, "must contain string")
+				return strings.HasPrefix(reply, cmp.Or(ownWrongTypeErrors[name], "-WRONGTYPE"))
 			})
 		}
 	}
 }
 
+// transcribedReplies lists the replies in RESP2 by command and by subcommand.
+// What a connection reads with "..." belongs to the last command that it sent.
+func transcribedReplies(t *testing.T) map[string][]string {
+	t.Helper()
+	replies := map[string][]string{}
+	for _, file := range loadTranscripts(t) {
+		lastSent := map[string][]string{}
+		for _, step := range file.Steps {
+			if !slices.Equal(step.Args, []string{"..."}) {
+				lastSent[step.Connection] = step.Args
+			}
+			args, reply := lastSent[step.Connection], step.Replies[2]
+			for words := 1; words <= min(2, len(args)) && reply != "blocked"; words++ {
+				name := strings.ToLower(strings.Join(args[:words], "|"))
+				replies[name] = append(replies[name], reply)
+			}
+		}
+	}
+	return replies
+}
+
+var ownWrongTypeErrors = map[string]string{
+	"lcs":   "-ERR The specified keys must contain string",
+	"delex": "-ERR Key should be of string type",
+}
+
 func mindsTypes(name string, categories []string) bool {
-	indifferent := []string{"mget", "mset", "msetnx", "psetex", "setex", "setnx"}
+	indifferent := []string{"bf.exists", "bf.mexists", "mget", "mset", "msetex", "msetnx", "psetex", "setex", "setnx"}
+	typed := []string{"@string", "@hash", "@list", "@set", "@sortedset", "@stream", "@bitmap", "@hyperloglog", "@geo", "@bloom"}
 	return !slices.Contains(indifferent, name) && slices.ContainsFunc(categories, func(category string) bool {
-		return slices.Contains([]string{"@string", "@hash", "@list", "@set", "@sortedset"}, category)
+		return slices.Contains(typed, category)
 	})
 }
 
@@ -67,13 +87,40 @@ func commandList(t *testing.T, c *harness.Client) []string {
 	return names
 }
 
+// references are the two servers that specify commands.
+type references struct{ redis7, redis8 *harness.Client }
+
+func startReferences(t *testing.T) references {
+	t.Helper()
+	return references{harness.Redis(t).New(t).Start().Connect(), harness.Redis8(t).New(t).Start().Connect()}
+}
+
+// of returns Redis 7.2, unless only Redis 8.8 has the command. It returns nil
+// for a Bloom command if that Redis was built without the module.
+func (r references) of(name string) *harness.Client {
+	for _, redis := range []*harness.Client{r.redis7, r.redis8} {
+		if !redis.Must("COMMAND", "INFO", name).Items[0].Null {
+			return redis
+		}
+	}
+	if strings.HasPrefix(strings.ToLower(name), "bf.") {
+		return nil
+	}
+	return r.redis7
+}
+
 func TestCommandInfoEqualsRedis(t *testing.T) {
 	t.Parallel()
-	redis, ours := harness.Redis(t).New(t).Start().Connect(), harness.Start(t).Connect()
+	references, ours := startReferences(t), harness.Start(t).Connect()
 	for _, protocol := range []string{"2", "3"} {
-		redis.Must("HELLO", protocol)
-		ours.Must("HELLO", protocol)
+		for _, c := range []*harness.Client{references.redis7, references.redis8, ours} {
+			c.Must("HELLO", protocol)
+		}
 		for _, name := range commandList(t, ours) {
+			redis := references.of(name)
+			if redis == nil {
+				continue
+			}
 			if got, want := commandInfo(ours, name), commandInfo(redis, name); got != want {
 				t.Errorf("RESP%s: COMMAND INFO %s%s", protocol, name, harness.Difference(got, want))
 			}
@@ -103,9 +150,16 @@ func commandInfo(c *harness.Client, name string) string {
 // Every command of the transcripts, the malformed ones too, is a test of key finding.
 func TestCommandGetKeysEqualsRedis(t *testing.T) {
 	t.Parallel()
-	redis, ours := harness.Redis(t).New(t).Start().Connect(), harness.Start(t).Connect()
+	references, ours := startReferences(t), harness.Start(t).Connect()
 	for _, file := range loadTranscripts(t) {
 		for _, step := range file.Steps {
+			redis := references.of(step.Args[0])
+			if redis == nil {
+				continue
+			}
+			if strings.HasSuffix(file.Path, "_redis8.txt") {
+				redis = references.redis8 // an old command may have new options
+			}
 			for _, subcommand := range []string{"GETKEYS", "GETKEYSANDFLAGS"} {
 				args := append([]string{"COMMAND", subcommand}, step.Args...)
 				if got, want := ours.Do(args...).String(), redis.Do(args...).String(); got != want {

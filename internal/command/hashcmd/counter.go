@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types/hash"
 )
@@ -37,6 +38,7 @@ func incrementBy(c *command.Context) error {
 	c.Scratch = strconv.AppendInt(c.Scratch[:0], sum, 10)
 	h.Set(field, c.Scratch, c.Limits)
 	c.Changed(1)
+	c.Notify(event.Hash, "hincrby", key)
 	c.Reply.Int64(sum)
 	return nil
 }
@@ -67,6 +69,7 @@ func incrementByFloat(c *command.Context) error {
 	c.Scratch = sum.Append(c.Scratch[:0])
 	h.Set(field, c.Scratch, c.Limits)
 	c.Changed(1)
+	c.Notify(event.Hash, "hincrbyfloat", key)
 	c.Log("HSET", key, field, c.Scratch)
 	c.Reply.Bulk(c.Scratch)
 	return nil

@@ -2,6 +2,7 @@ package hashcmd
 
 import (
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/types/hash"
 )
 
@@ -36,6 +37,7 @@ func setPairs(c *command.Context) (added int, err error) {
 		}
 	}
 	c.Changed(len(pairs) / 2)
+	c.Notify(event.Hash, "hset", c.Args[1])
 	return added, nil
 }
 
@@ -48,6 +50,7 @@ func setIfAbsent(c *command.Context) error {
 	if !present {
 		h.Set(c.Args[2], c.Args[3], c.Limits)
 		c.Changed(1)
+		c.Notify(event.Hash, "hset", c.Args[1])
 	}
 	c.Reply.Flag(!present)
 	return nil
@@ -64,7 +67,10 @@ func remove(c *command.Context) error {
 			deleted++
 		}
 	}
-	c.Changed(deleted)
+	if deleted > 0 {
+		c.Changed(deleted)
+		c.Notify(event.Hash, "hdel", c.Args[1])
+	}
 	c.Reply.Int(deleted)
 	return nil
 }
