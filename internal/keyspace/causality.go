@@ -46,6 +46,7 @@ func (v *View) Logged(position int64) {
 			v.space.reshapedAt = position
 		}
 	}
+	v.touched = 0
 	const maxKeptKeys = 4096
 	if v.written, v.reshaped = v.written[:0], false; cap(v.written) > maxKeptKeys {
 		v.written = nil

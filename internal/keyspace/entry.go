@@ -9,16 +9,15 @@ import (
 
 // entry is a key and its value in one block outside the heap:
 //
-//	flags:1  spare:3  [expiry:8]  body
+//	flags and clock:4  [expiry:8]  body
 //
 //	form      detail         body
 //	bytes     the kind       length key length value
 //	integer   width - 1      length key number:width
 //	boxed     the kind       box:4
 //
-// Lengths are varints. The spare bytes are room for an eviction clock, and the
-// fourth form is free for a value that is on flash. The slice may run on past
-// the end of the entry.
+// Lengths are varints. The fourth form is free for a value that is on flash.
+// The slice may run on past the end of the entry.
 type entry []byte
 
 const (
@@ -31,6 +30,8 @@ const (
 
 	flagExpiry = 0b10_0000
 
+	flagBits = 8*headerBytes - clockBits
+
 	headerBytes   = 4
 	expiryBytes   = 8
 	boxIndexBytes = 4
@@ -39,6 +40,12 @@ const (
 func (e entry) isBoxed() bool    { return e[0]&formMask == formBoxed }
 func (e entry) hasExpiry() bool  { return e[0]&flagExpiry != 0 }
 func (e entry) boxIndex() uint32 { return binary.LittleEndian.Uint32(e.body()) }
+
+func (e entry) clock() clock { return clock(binary.LittleEndian.Uint32(e) >> flagBits) }
+
+func (e entry) setClock(c clock) {
+	binary.LittleEndian.PutUint32(e, uint32(c)<<flagBits|uint32(e[0])%(1<<flagBits))
+}
 
 func (e entry) expiresAtMs() int64 {
 	if !e.hasExpiry() {
@@ -93,12 +100,12 @@ func inlineSize(key []byte, value *Value) int {
 
 func (e entry) writeInline(key []byte, value *Value) {
 	if !value.IsInteger {
-		body := e.writePrefix(formBytes|byte(value.Kind), value.ExpiresAtMs)
+		body := e.writePrefix(formBytes|byte(value.Kind), value)
 		putField(putField(body, key), value.Bytes)
 		return
 	}
 	width := integerWidth(value.Integer)
-	number := putField(e.writePrefix(formInteger|byte(width-1), value.ExpiresAtMs), key)
+	number := putField(e.writePrefix(formInteger|byte(width-1), value), key)
 	for i := range number[:width] {
 		number[i] = byte(value.Integer >> (8 * i))
 	}
@@ -107,15 +114,15 @@ func (e entry) writeInline(key []byte, value *Value) {
 func boxedSize(value *Value) int { return prefixBytes(value.ExpiresAtMs != 0) + boxIndexBytes }
 
 func (e entry) writeBoxed(index uint32, value *Value) {
-	binary.LittleEndian.PutUint32(e.writePrefix(formBoxed|byte(value.Kind), value.ExpiresAtMs), index)
+	binary.LittleEndian.PutUint32(e.writePrefix(formBoxed|byte(value.Kind), value), index)
 }
 
-func (e entry) writePrefix(flags byte, expiresAtMs int64) (body []byte) {
-	if expiresAtMs != 0 {
+func (e entry) writePrefix(flags byte, value *Value) (body []byte) {
+	if value.ExpiresAtMs != 0 {
 		flags |= flagExpiry
-		binary.LittleEndian.PutUint64(e[headerBytes:], uint64(expiresAtMs))
+		binary.LittleEndian.PutUint64(e[headerBytes:], uint64(value.ExpiresAtMs))
 	}
-	e[0] = flags
+	binary.LittleEndian.PutUint32(e, uint32(value.clock)<<flagBits|uint32(flags))
 	return e.body()
 }
 

@@ -45,6 +45,7 @@ type Keyspace struct {
 	reshapedAt int64
 
 	snapshotBehind atomic.Bool
+	policy         atomic.Pointer[Policy]
 }
 
 // writeBuckets is how finely a stripe remembers where in the log its keys were
@@ -68,6 +69,7 @@ func New(databases, stripes int) *Keyspace {
 	for i := range k.stripes {
 		k.stripes[i].tables = make([]*table, databases)
 	}
+	k.SetPolicy(Policy{})
 	return k
 }
 

@@ -18,6 +18,7 @@ type Value struct {
 	Kind        types.Kind
 	IsInteger   bool
 	ownership   ownership
+	clock       clock // for table.put alone
 }
 
 // ownership tells a box whether it may keep a Value's Bytes without copying.

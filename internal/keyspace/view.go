@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"time"
+
 	"redoubt/internal/numeric"
 	"redoubt/internal/offheap"
 	"redoubt/internal/types"
@@ -37,13 +39,14 @@ type View struct {
 	space     *Keyspace
 	onExpired func(db int, key []byte)
 	scratch   []byte
+	touched   uint64 // the hash of the key that the running command used last
 	causality
 }
 
-// NewView returns a View of database 0, which reports to onExpired each key
-// that it is about to delete for its age.
+// NewView returns a View of database 0 at this time, which reports to onExpired
+// each key that it is about to delete for its age.
 func (k *Keyspace) NewView(onExpired func(db int, key []byte)) View {
-	return View{space: k, onExpired: onExpired}
+	return View{NowMs: time.Now().UnixMilli(), space: k, onExpired: onExpired}
 }
 
 // HasPassed reports whether a key with this time of expiry is gone.
@@ -56,6 +59,12 @@ type location struct {
 	table  *table // nil if the database has never had a key in this stripe
 	place
 	unexpired types.Collection // stands in for the value while expired elements are hidden
+}
+
+func (at *location) read(value *Value) {
+	if at.table.read(at.entry, value); at.unexpired != nil {
+		value.Large = at.unexpired
+	}
 }
 
 // locate finds a key, and deals with its expiry.
@@ -106,6 +115,7 @@ func (v *View) expireElements(at *location, key []byte) (exists bool) {
 		return false
 	}
 	v.noteWrite(at)
+	value.clock = at.entry.clock()
 	at.table.put(&at.place, key, &value)
 	at.entry = at.slot().entry()
 	return true
@@ -128,9 +138,8 @@ func (v *View) Get(key []byte) (value Value) {
 func (v *View) Load(key []byte, value *Value) (exists bool) {
 	var at location
 	if exists = v.locate(&at, key); exists {
-		if at.table.read(at.entry, value); at.unexpired != nil {
-			value.Large = at.unexpired
-		}
+		v.touch(&at)
+		at.read(value)
 	}
 	return exists
 }
@@ -147,8 +156,10 @@ func (v *View) Edit(key []byte) Value {
 func (v *View) take(key []byte) (value Value) {
 	var at location
 	if v.locate(&at, key) {
+		v.touchOnce(&at)
 		at.table.preserve(&at.place)
 		at.table.read(at.entry, &value)
+		value.clock = at.entry.clock()
 		if at.entry.isBoxed() {
 			value.ownership = givenAway
 			if at.table.boxOf(at.entry).shared {
@@ -160,7 +171,10 @@ func (v *View) take(key []byte) (value Value) {
 }
 
 // Put sets a key's value and time of expiry. It copies Bytes and keeps Large.
-func (v *View) Put(key []byte, value Value) {
+func (v *View) Put(key []byte, value Value) { v.put(key, &value, false) }
+
+// put leaves a key that exists its clock, unless the value brings its own.
+func (v *View) put(key []byte, value *Value, bringsClock bool) {
 	if value.Kind == types.String && !value.IsInteger && len(value.Bytes) <= len(Digits{}) {
 		value.Integer, value.IsInteger = numeric.ParseInt(value.Bytes)
 	}
@@ -172,8 +186,16 @@ func (v *View) Put(key []byte, value Value) {
 	if at.entry == nil && v.OnCreated != nil {
 		v.OnCreated(v.DB, key)
 	}
+	switch {
+	case bringsClock:
+	case at.entry == nil:
+		value.clock, v.touched = v.newClock(), at.hash
+	default:
+		v.touchOnce(&at)
+		value.clock = at.entry.clock()
+	}
 	v.noteWrite(&at)
-	at.table.put(&at.place, key, &value)
+	at.table.put(&at.place, key, value)
 }
 
 // Delete removes a key and reports whether it existed.
@@ -203,10 +225,12 @@ func (v *View) Copy(source []byte, db int, target []byte) {
 	if at.entry.isBoxed() {
 		value.Large, value.ownership = at.table.boxOf(at.entry).freeze().large, shared
 	}
+	value.clock = v.newClock()
 	v.putIn(db, target, value)
 }
 
-// Move is Copy and then Delete of source, in constant time. The two keys differ.
+// Move is Copy and then Delete of source, in constant time, but the value keeps
+// its record of uses. The two keys differ.
 func (v *View) Move(source []byte, db int, target []byte) {
 	v.putIn(db, target, v.take(source))
 	v.Delete(source)
@@ -214,7 +238,7 @@ func (v *View) Move(source []byte, db int, target []byte) {
 
 func (v *View) putIn(db int, key []byte, value Value) {
 	db, v.DB = v.DB, db
-	v.Put(key, value)
+	v.put(key, &value, true)
 	v.DB = db
 }
 

@@ -74,7 +74,7 @@ func (v *View) RandomKey() (key []byte, ok bool) {
 		}
 		t := v.randomTable()
 		v.scratch = append(v.scratch[:0], t.keyOf(t.randomEntry())...)
-		if value := v.Get(v.scratch); value.Exists() {
+		if v.locate(new(location), v.scratch) {
 			return v.scratch, true
 		}
 		if v.Expiry == HideExpired {

@@ -29,6 +29,9 @@ func (r Ref) Fits(size int) bool {
 	return r.page().class == classOf(size)
 }
 
+// Size is the length of the block.
+func (r Ref) Size() int { return int(classBytes[r.page().class]) }
+
 func (r Ref) page() *page {
 	return &chunks[uint16(r/unitsPerChunk)].pages[r%unitsPerChunk/unitsPerPage]
 }
