@@ -2,7 +2,9 @@ package command
 
 import (
 	"math"
+	"strconv"
 
+	"redoubt/internal/keyspace"
 	"redoubt/internal/numeric"
 )
 
@@ -147,6 +149,12 @@ func MultiPopArgs(args [][]byte, front, back string) (pop MultiPop, err error) {
 		err = ErrSyntax
 	}
 	return pop, err
+}
+
+// LogPop logs a pop from the one key that a MultiPop or a blocking command chose.
+func (c *Context) LogPop(name string, key []byte, count int64) {
+	var digits keyspace.Digits
+	c.Log(name, key, strconv.AppendInt(digits[:0], count, 10))
 }
 
 // Database reads the index of a database.

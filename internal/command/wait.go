@@ -26,6 +26,31 @@ type Wait struct {
 // that is dropped, and a wait that times out is answered with a null array.
 func (c *Context) Block(wait Wait) { c.wait = &wait }
 
+// FirstExisting returns the first of some keys that exists. Editing each in
+// turn instead would hold a handle for every missing one.
+func (c *Context) FirstExisting(keys [][]byte) (key []byte, found bool) {
+	for _, key := range keys {
+		if value := c.Keys.Get(key); value.Exists() {
+			return key, true
+		}
+	}
+	return nil, false
+}
+
+// AnyOrBlock is FirstExisting for a blocking pop, with its timeout in seconds.
+// If no key exists it blocks, and has written the reply.
+func (c *Context) AnyOrBlock(keys [][]byte, kind types.Kind, timeoutArg []byte) (key []byte, found bool, err error) {
+	timeout, err := c.TimeoutInSeconds(timeoutArg)
+	if err != nil {
+		return nil, false, err
+	}
+	if key, found = c.FirstExisting(keys); !found {
+		c.Block(Wait{Keys: keys, Kind: kind, Timeout: timeout})
+		c.Reply.NullArray()
+	}
+	return key, found, nil
+}
+
 // Waiting returns what the last command asked to wait for, or nil.
 func (c *Context) Waiting() *Wait { return c.wait }
 

@@ -4,10 +4,12 @@ package commandtest
 import (
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"redoubt/internal/command"
+	"redoubt/internal/event"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/resp"
 	"redoubt/internal/words"
@@ -22,6 +24,7 @@ type Harness struct {
 	t      testing.TB
 	table  *command.Table
 	logged []byte
+	events []command.Event
 }
 
 // New returns a Harness that knows the given commands.
@@ -77,6 +80,29 @@ func (h *Harness) Logged() (effects []string) {
 	return effects
 }
 
+// ExpectEvents runs a command with every class published, and checks its events,
+// each written as "name key". The key has "@db" after it if that is not the current one.
+func (h *Harness) ExpectEvents(line string, events ...string) {
+	h.t.Helper()
+	h.Observe(true, ^event.Classes(0))
+	defer h.Observe(false, 0)
+	h.Do(line)
+	var got []string
+	for _, e := range h.events {
+		text := e.Name + " " + string(e.Key)
+		if e.Whole != 0 {
+			text = map[command.Reshaping]string{command.Flushed: "flushed", command.Swapped: "swapped"}[e.Whole]
+		}
+		if e.DB != h.Keys.DB {
+			text += "@" + strconv.Itoa(e.DB)
+		}
+		got = append(got, text)
+	}
+	if !slices.Equal(got, events) {
+		h.t.Errorf("%s\nevents: %q\n  want: %q", line, got, events)
+	}
+}
+
 // ExpectNoAllocations checks that some commands, repeated in turn, allocate nothing.
 func (h *Harness) ExpectNoAllocations(lines ...string) {
 	h.t.Helper()
@@ -113,5 +139,6 @@ func (h *Harness) run(args [][]byte) {
 	h.Reply.Rewind(0)
 	_ = h.Run(h.table.Resolve(args), args) // the error is in the reply
 	_, h.logged = h.TakeEffects()
+	h.events = h.TakeEvents()
 	h.Keys.Logged(0)
 }

@@ -18,10 +18,11 @@ const (
 )
 
 var (
-	readsKey   = cmd.FirstKey(cmd.RO | cmd.Access)
-	addsToKey  = cmd.FirstKey(cmd.RW | cmd.Insert)
-	prunesKey  = cmd.FirstKey(cmd.RW | cmd.Delete)
-	movingKeys = cmd.Keys(cmd.Key(1, takes), cmd.Key(2, cmd.RW|cmd.Insert))
+	readsKey    = cmd.FirstKey(cmd.RO | cmd.Access)
+	addsToKey   = cmd.FirstKey(cmd.RW | cmd.Insert)
+	prunesKey   = cmd.FirstKey(cmd.RW | cmd.Delete)
+	awaitedKeys = cmd.Keys(cmd.KeyRange(1, -2, 1, takes))
+	movingKeys  = cmd.Keys(cmd.Key(1, takes), cmd.Key(2, cmd.RW|cmd.Insert))
 )
 
 // Commands is the family.
@@ -45,6 +46,17 @@ var Commands = cmd.InCategory(cmd.OnLists, []cmd.Spec{
 		Syntax: "source destination <LEFT | RIGHT> <LEFT | RIGHT>", Summary: "Move an element from an end of one list to an end of another."},
 	{Name: "rpoplpush", Arity: 3, Flags: grows, Keys: movingKeys, Run: moveBackToFront,
 		Syntax: "source destination", Summary: "Move an element from the right of one list to the left of another."},
+
+	{Name: "blpop", Arity: -3, Flags: cmd.Write | cmd.Blocking, Keys: awaitedKeys, Run: blockingPop(list.Front),
+		Syntax: "key [key ...] timeout", Summary: "Take an element from the left of the first list that has any, or wait for one."},
+	{Name: "brpop", Arity: -3, Flags: cmd.Write | cmd.Blocking, Keys: awaitedKeys, Run: blockingPop(list.Back),
+		Syntax: "key [key ...] timeout", Summary: "Take an element from the right of the first list that has any, or wait for one."},
+	{Name: "blmpop", Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: cmd.Keys(cmd.CountedKeys(2, takes)), Run: blockingMultiPop,
+		Syntax: "timeout numkeys key [key ...] <LEFT | RIGHT> [COUNT count]", Summary: "LMPOP, which waits while all the lists are empty."},
+	{Name: "blmove", Arity: 6, Flags: grows | cmd.Blocking, Keys: movingKeys, Run: blockingMoveBetweenEnds,
+		Syntax: "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout", Summary: "LMOVE, which waits while the source is empty."},
+	{Name: "brpoplpush", Arity: 4, Flags: grows | cmd.Blocking, Keys: movingKeys, Run: blockingMoveBackToFront,
+		Syntax: "source destination timeout", Summary: "RPOPLPUSH, which waits while the source is empty."},
 
 	{Name: "llen", Arity: 2, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.FirstKey(cmd.RO), Run: length,
 		Syntax: "key", Summary: "Count the elements of a list."},

@@ -57,9 +57,7 @@ func pop(end list.End) func(*cmd.Context) error {
 		case l.Len() == 0:
 			c.Reply.Null()
 		default:
-			c.Reply.Bulk(l.Peek(end))
-			l.Drop(end, 1)
-			c.ChangedKey(1, event.List, popName(end), c.Args[1])
+			takeOne(c, c.Args[1], l, end)
 		}
 		return nil
 	}
@@ -90,22 +88,32 @@ func multiPop(c *cmd.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, key := range request.Keys {
-		// Editing every missing key would hold a handle for each.
-		if value := c.Keys.Get(key); !value.Exists() {
-			continue
-		}
-		l, err := cmd.Edit[list.List](c, key)
-		if err != nil {
-			return err
-		}
-		c.Reply.Array(2)
-		c.Reply.Bulk(key)
-		take(c, key, l, list.End(request.FromFront), request.Count)
+	key, found := c.FirstExisting(request.Keys)
+	if !found {
+		c.Reply.NullArray()
 		return nil
 	}
-	c.Reply.NullArray()
+	return takeNamed(c, key, request)
+}
+
+// takeNamed is take from a key that exists, in a reply that names it.
+func takeNamed(c *cmd.Context, key []byte, request cmd.MultiPop) error {
+	l, err := cmd.Edit[list.List](c, key)
+	if err != nil {
+		return err
+	}
+	end := list.End(request.FromFront)
+	c.Reply.Array(2)
+	c.Reply.Bulk(key)
+	c.LogPop(popName(end), key, min(request.Count, int64(l.Len())))
+	take(c, key, l, end, request.Count)
 	return nil
+}
+
+func takeOne(c *cmd.Context, key []byte, l *list.List, end list.End) {
+	c.Reply.Bulk(l.Peek(end))
+	l.Drop(end, 1)
+	c.ChangedKey(1, event.List, popName(end), key)
 }
 
 // take pops up to count elements into an array.

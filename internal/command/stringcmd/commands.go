@@ -8,6 +8,8 @@ import (
 const (
 	reads  = cmd.ReadOnly | cmd.Fast
 	writes = cmd.Write | cmd.DenyOOM
+
+	comparisonSyntax = "IFEQ value | IFNE value | IFDEQ digest | IFDNE digest"
 )
 
 var (
@@ -30,10 +32,15 @@ var Commands = cmd.InCategory(cmd.OnStrings, []cmd.Spec{
 		Syntax: "key [key ...]", Summary: "Return several strings."},
 	{Name: "strlen", Arity: 2, Flags: reads, Keys: cmd.FirstKey(cmd.RO), Run: length,
 		Syntax: "key", Summary: "Return the length of a string in bytes."},
+	{Name: "digest", Arity: 2, Flags: reads, Keys: readsKey, Run: digest,
+		Syntax: "key", Summary: "Return the XXH3 hash of a string, for IFDEQ and IFDNE."},
+	{Name: "delex", Arity: -2, Flags: cmd.Write | cmd.Fast, Run: deleteIf,
+		Keys:   cmd.Keys(cmd.KeySpec{Index: 1, Step: 1, Use: cmd.RW | cmd.Delete | cmd.VariableUse, UseIn: deleteIfKeyUse}),
+		Syntax: "key [" + comparisonSyntax + "]", Summary: "Delete a key if its string passes a comparison, as to release a lock."},
 
 	{Name: "set", Arity: -3, Flags: writes, Run: set,
 		Keys:    cmd.Keys(cmd.KeySpec{Index: 1, Step: 1, Use: cmd.RW | cmd.Access | cmd.Update | cmd.VariableUse, UseIn: setKeyUse}),
-		Syntax:  "key value [NX | XX] [GET] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
+		Syntax:  "key value [NX | XX | " + comparisonSyntax + "] [GET] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
 		Summary: "Store a string, whatever the key held."},
 	{Name: "setnx", Arity: 3, Flags: writes | cmd.Fast, Keys: cmd.FirstKey(cmd.OW | cmd.Insert), Run: multiSetIfAbsent,
 		Syntax: "key value", Summary: "Store a string if the key is missing."},

@@ -3,7 +3,7 @@ package stringcmd
 import "redoubt/internal/command"
 
 // option is a set of the keywords of SET and GETEX.
-type option uint8
+type option uint16
 
 const (
 	ifAbsent option = 1 << iota
@@ -12,12 +12,20 @@ const (
 	keepExpiry
 	persist
 	expire
+	ifEqual
+	ifUnequal
+	ifDigestEqual
+	ifDigestUnequal
+
+	comparisons = ifEqual | ifUnequal | ifDigestEqual | ifDigestUnequal
+	conditions  = ifAbsent | ifPresent | comparisons
 )
 
 type options struct {
-	given  option
-	unit   command.TimeUnit
-	amount []byte
+	given   option
+	unit    command.TimeUnit
+	amount  []byte
+	operand []byte // of the comparison
 }
 
 var keywords = [...]struct {
@@ -35,6 +43,10 @@ var keywords = [...]struct {
 	{name: "pxat", option: expire, excludes: keepExpiry | persist, unit: command.PXAT},
 	{name: "keepttl", option: keepExpiry, excludes: expire},
 	{name: "persist", option: persist, excludes: expire},
+	{name: "ifeq", option: ifEqual, excludes: conditions &^ ifEqual},
+	{name: "ifne", option: ifUnequal, excludes: conditions &^ ifUnequal},
+	{name: "ifdeq", option: ifDigestEqual, excludes: conditions &^ ifDigestEqual},
+	{name: "ifdne", option: ifDigestUnequal, excludes: conditions &^ ifDigestUnequal},
 }
 
 // parse reads a time of expiry and the allowed keywords. One may be repeated,
@@ -53,6 +65,12 @@ func (o *options) parse(args [][]byte, allowed option) error {
 				return command.ErrSyntax
 			}
 			o.unit, o.amount, args = keywords[i].unit, args[1], args[1:]
+		}
+		if keywords[i].option&comparisons != 0 {
+			if len(args) < 2 {
+				return command.ErrSyntax
+			}
+			o.operand, args = args[1], args[1:]
 		}
 		o.given |= keywords[i].option
 	}

@@ -22,7 +22,7 @@ func set(c *command.Context) error {
 		return nil
 	}
 	var o options
-	if err := o.parse(c.Args[3:], ifAbsent|ifPresent|returnOld|keepExpiry); err != nil {
+	if err := o.parse(c.Args[3:], conditions|returnOld|keepExpiry); err != nil {
 		return err
 	}
 	return setWith(c, c.Args[2], &o)
@@ -31,6 +31,9 @@ func set(c *command.Context) error {
 func setKeyUse(args [][]byte) command.KeyUse {
 	if slices.ContainsFunc(args[3:], func(arg []byte) bool { return command.Is(arg, "get") }) {
 		return command.RW | command.Access | command.Update
+	}
+	if slices.ContainsFunc(args[3:], isComparison) {
+		return command.RW | command.Update
 	}
 	return command.OW | command.Update
 }
@@ -59,16 +62,19 @@ func setWith(c *command.Context, text []byte, o *options) error {
 		old = c.Keys.Get(key)
 	}
 
-	refused := o.given&ifAbsent != 0 && old.Exists() || o.given&ifPresent != 0 && !old.Exists()
+	allowed, err := o.allow(&old)
+	if err != nil {
+		return err
+	}
 	switch {
 	case o.given&returnOld != 0:
 		reply(c, &old)
-	case refused:
+	case !allowed:
 		c.Reply.Null()
 	default:
 		c.Reply.OK()
 	}
-	if refused {
+	if !allowed {
 		return nil
 	}
 	if o.given&keepExpiry != 0 {

@@ -21,18 +21,21 @@ func newHarness(t *testing.T) *commandtest.Harness {
 
 func TestEffectsDependOnNeitherTheClockNorArithmetic(t *testing.T) {
 	for line, effect := range map[string]string{
-		"SET k v EX 2":             "SET k v PXAT " + in(2000),
-		"SET k v XX GET":           "SET k v",
-		"SET brief v KEEPTTL":      "SET brief v PXAT " + in(5000),
-		"SETEX k 2 v":              "SET k v PXAT " + in(2000),
-		"PSETEX k 2 v":             "SET k v PXAT " + in(2),
-		"GETSET brief v":           "SET brief v",
-		"GETDEL k":                 "DEL k",
-		"GETEX k PX 7":             "PEXPIREAT k " + in(7),
-		"GETEX k EXAT 1":           "DEL k",
-		"GETEX brief PERSIST":      "PERSIST brief",
-		"INCRBYFLOAT k 0.1":        "SET k 10.1",
-		"INCRBYFLOAT brief -1.5e0": "SET brief 8.5 PXAT " + in(5000),
+		"SET k v EX 2":               "SET k v PXAT " + in(2000),
+		"SET k v XX GET":             "SET k v",
+		"SET brief v KEEPTTL":        "SET brief v PXAT " + in(5000),
+		"SETEX k 2 v":                "SET k v PXAT " + in(2000),
+		"PSETEX k 2 v":               "SET k v PXAT " + in(2),
+		"GETSET brief v":             "SET brief v",
+		"SET k v IFEQ 10":            "SET k v",
+		"SET brief v IFNE 1 KEEPTTL": "SET brief v PXAT " + in(5000),
+		"DELEX k IFEQ 10":            "DEL k",
+		"GETDEL k":                   "DEL k",
+		"GETEX k PX 7":               "PEXPIREAT k " + in(7),
+		"GETEX k EXAT 1":             "DEL k",
+		"GETEX brief PERSIST":        "PERSIST brief",
+		"INCRBYFLOAT k 0.1":          "SET k 10.1",
+		"INCRBYFLOAT brief -1.5e0":   "SET brief 8.5 PXAT " + in(5000),
 	} {
 		newHarness(t).ExpectLogged(line, effect)
 	}

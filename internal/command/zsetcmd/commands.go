@@ -14,6 +14,7 @@ const (
 	reads   = cmd.ReadOnly | cmd.Fast
 	writes  = cmd.Write | cmd.DenyOOM
 	removes = cmd.Write | cmd.Fast
+	pops    = cmd.RW | cmd.Access | cmd.Delete
 
 	limitSyntax   = " [LIMIT offset count]"
 	rangeSyntax   = " start stop [BYSCORE | BYLEX] [REV]" + limitSyntax
@@ -24,7 +25,8 @@ const (
 var (
 	readsKey     = cmd.FirstKey(cmd.RO | cmd.Access)
 	trimsKey     = cmd.FirstKey(cmd.RW | cmd.Delete)
-	popsKey      = cmd.FirstKey(cmd.RW | cmd.Access | cmd.Delete)
+	popsKey      = cmd.FirstKey(pops)
+	awaitedKeys  = cmd.Keys(cmd.KeyRange(1, -2, 1, pops))
 	destination  = cmd.Key(1, cmd.OW|cmd.Update)
 	readsInputs  = cmd.Keys(cmd.CountedKeys(1, cmd.RO|cmd.Access))
 	storesInputs = cmd.Keys(destination, cmd.CountedKeys(2, cmd.RO|cmd.Access))
@@ -84,8 +86,14 @@ var Commands = cmd.InCategory(cmd.OnSortedSets, []cmd.Spec{
 		Syntax: "key [count]", Summary: "Remove and return the lowest members."},
 	{Name: "zpopmax", Arity: -2, Flags: removes, Keys: popsKey, Run: pop(zset.Descending),
 		Syntax: "key [count]", Summary: "Remove and return the highest members."},
-	{Name: "zmpop", Arity: -4, Flags: cmd.Write, Keys: cmd.Keys(cmd.CountedKeys(1, cmd.RW|cmd.Access|cmd.Delete)), Run: multiPop,
+	{Name: "zmpop", Arity: -4, Flags: cmd.Write, Keys: cmd.Keys(cmd.CountedKeys(1, pops)), Run: multiPop,
 		Syntax: inputsSyntax + " <MIN | MAX> [COUNT count]", Summary: "Pop members from the first key that has any."},
+	{Name: "bzpopmin", Arity: -3, Flags: removes | cmd.Blocking, Keys: awaitedKeys, Run: blockingPop(zset.Ascending),
+		Syntax: "key [key ...] timeout", Summary: "Pop the lowest member of the first key that has any, or wait for one."},
+	{Name: "bzpopmax", Arity: -3, Flags: removes | cmd.Blocking, Keys: awaitedKeys, Run: blockingPop(zset.Descending),
+		Syntax: "key [key ...] timeout", Summary: "Pop the highest member of the first key that has any, or wait for one."},
+	{Name: "bzmpop", Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: cmd.Keys(cmd.CountedKeys(2, pops)), Run: blockingMultiPop,
+		Syntax: "timeout " + inputsSyntax + " <MIN | MAX> [COUNT count]", Summary: "ZMPOP, which waits while all the keys are empty."},
 
 	{Name: "zunion", Arity: -3, Flags: cmd.ReadOnly, Keys: readsInputs, Run: union.read,
 		Syntax: weighedSyntax + " [WITHSCORES]", Summary: "Return the members that any of the sets has."},

@@ -65,24 +65,28 @@ func multiPop(c *command.Context) error {
 	if err != nil {
 		return err
 	}
+	key, found := c.FirstExisting(request.Keys)
+	if !found {
+		c.Reply.NullArray()
+		return nil
+	}
+	return popNamed(c, key, request)
+}
+
+// popNamed is popFrom a key that exists, in a reply that names it.
+func popNamed(c *command.Context, key []byte, request command.MultiPop) error {
+	z, err := command.Edit[zset.SortedSet](c, key)
+	if err != nil {
+		return err
+	}
 	order := zset.Descending
 	if request.FromFront {
 		order = zset.Ascending
 	}
-	for _, key := range request.Keys {
-		// Edit would keep a handle for each missing key.
-		if value := c.Keys.Get(key); !value.Exists() {
-			continue
-		}
-		z, err := command.Edit[zset.SortedSet](c, key)
-		if err == nil {
-			c.Reply.Array(2)
-			c.Reply.Bulk(key)
-			popFrom(c, key, z, order, request.Count, nestedPairs)
-		}
-		return err
-	}
-	c.Reply.NullArray()
+	c.Reply.Array(2)
+	c.Reply.Bulk(key)
+	c.LogPop(popName(order), key, min(request.Count, int64(z.Len())))
+	popFrom(c, key, z, order, request.Count, nestedPairs)
 	return nil
 }
 

@@ -12,6 +12,7 @@ const (
 	membersOnly layout = iota
 	flatPairs          // member, score, member, score
 	nestedPairs        // an array for each member and its score
+	barePairs          // flatPairs in an array that the caller has started
 )
 
 // usualLayout is that of the commands that have WITHSCORES.
@@ -29,7 +30,9 @@ func (l layout) start(w *resp.Writer, elements int) {
 	if l == flatPairs {
 		elements *= 2
 	}
-	w.Array(elements)
+	if l != barePairs {
+		w.Array(elements)
+	}
 }
 
 func (l layout) element(w *resp.Writer, member []byte, score float64) {

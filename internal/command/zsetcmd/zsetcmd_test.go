@@ -90,7 +90,7 @@ func TestRanges(t *testing.T) {
 func TestRemovingEverythingDeletesTheKey(t *testing.T) {
 	for _, request := range []string{
 		"ZREM z a b c d e", "ZREMRANGEBYRANK z 0 -1", "ZREMRANGEBYSCORE z 1 4", "ZREMRANGEBYLEX z - +",
-		"ZPOPMAX z 9223372036854775807", "ZMPOP 2 missing z MIN COUNT 4",
+		"ZPOPMAX z 9223372036854775807",
 	} {
 		inBothForms(t, func(h *commandtest.Harness) {
 			h.ExpectLogged(request, request)

@@ -1,0 +1,12 @@
+package grammar
+
+func init() {
+	for word, choices := range map[string][]string{
+		"timeout":        {"0", "0", "0", "0", "0", "1000", "1e3", "0.001"},
+		"channel":        {"news", "news", "new", "sport", "", "\x00\xff\r\n", "__keyevent@0__:del"},
+		"channelpattern": {"*", "new*", "n?ws", "[ns]*", "news", "__keyspace@0__:list*", "__keyevent@*"},
+		"prefix":         {"list", "list1", "string", "zset", "s", ""},
+	} {
+		familyWords[word] = func(g *Generator) []string { return []string{pick(g, choices...)} }
+	}
+}
