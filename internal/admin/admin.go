@@ -57,6 +57,10 @@ func (a *Admin) Families() []cmd.Family {
 
 func (a *Admin) commands() []cmd.Spec {
 	return []cmd.Spec{
+		a.slowLogCommand(),
+		a.latencyCommand(),
+		{Name: "lolwut", Arity: -1, Flags: cmd.ReadOnly | cmd.Fast, Run: showVersion,
+			Summary: "Return the server's version."},
 		{Name: "info", Arity: -1, Flags: anyTime | cmd.AllKeys, Categories: cmd.Dangerous, Run: a.info,
 			Tips:   "nondeterministic_output request_policy:all_shards response_policy:special",
 			Syntax: "[section [section ...]]", Summary: "Report on the server."},

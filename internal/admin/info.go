@@ -26,6 +26,7 @@ var sections = []section{
 	{title: "Modules", write: func(*Admin, *report) {}},
 	{title: "Commandstats", write: (*Admin).commandSection, onRequest: true},
 	{title: "Errorstats", write: (*Admin).errorSection},
+	{title: "Latencystats", write: (*Admin).latencySection, onRequest: true},
 	{title: "Cluster", write: func(_ *Admin, r *report) { r.add("cluster_enabled", false) }},
 	{title: "Keyspace", write: (*Admin).keyspaceSection},
 }

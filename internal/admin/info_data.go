@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"redoubt/internal/engine"
+	"redoubt/internal/pubsub"
 )
 
 func (a *Admin) persistenceSection(r *report) {
@@ -81,6 +82,15 @@ func (a *Admin) statsSection(r *report) {
 	r.add("evicted_keys", stats.Evicted)
 	r.add("keyspace_hits", stats.Hits)
 	r.add("keyspace_misses", stats.Misses)
+	r.add("evicted_clients", stats.Connections.Evicted)
+	r.add("client_output_buffer_limit_disconnections", stats.Connections.ClosedForOutput)
+	r.add("pubsub_channels", a.Engine.Hub.CountNames(pubsub.Channel))
+	r.add("pubsub_patterns", a.Engine.Hub.CountNames(pubsub.Pattern))
+	r.add("pubsubshard_channels", a.Engine.Hub.CountNames(pubsub.Shard))
+	tracking := a.Engine.Tracking()
+	r.add("tracking_total_keys", tracking.Keys)
+	r.add("tracking_total_items", tracking.Items)
+	r.add("tracking_total_prefixes", tracking.Prefixes)
 	r.add("total_forks", 0)
 	r.add("total_error_replies", errorReplies)
 	r.add("total_reads_processed", traffic.Reads)

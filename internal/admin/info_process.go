@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	cmd "redoubt/internal/command"
 	"redoubt/internal/version"
 )
 
@@ -56,6 +57,11 @@ func (a *Admin) serverSection(r *report) {
 	r.add("config_file", a.Settings.File())
 }
 
+func showVersion(c *cmd.Context) error {
+	c.Reply.Verbatim(fmt.Appendf(nil, "Redoubt %s, in place of Redis ver. %s\n", version.Redoubt, version.Redis))
+	return nil
+}
+
 func (a *Admin) clientsSection(r *report) {
 	clients := a.Engine.Clients()
 	r.add("connected_clients", clients.Connected)
@@ -63,6 +69,11 @@ func (a *Admin) clientsSection(r *report) {
 	r.add("client_recent_max_input_buffer", clients.MaxInputBytes)
 	r.add("client_recent_max_output_buffer", clients.MaxOutputBytes)
 	r.add("blocked_clients", clients.Waiting)
+	r.add("tracking_clients", a.Engine.Tracking().Clients)
+	r.add("pubsub_clients", clients.Subscribers)
+	keys, evenIfGone := a.Engine.BlockingKeys()
+	r.add("total_blocking_keys", keys)
+	r.add("total_blocking_keys_on_nokey", evenIfGone)
 }
 
 func (a *Admin) replicationSection(r *report) {

@@ -1,6 +1,9 @@
 package command
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Error is an error reply, as it goes on the wire: its first word is its code.
 type Error string
@@ -23,6 +26,11 @@ const (
 	ErrNoSuchKey     Error = "ERR no such key"
 	ErrReplyTooLarge Error = "ERR value is out of range: a reply with repeats is limited to 16777216 elements and 1 GB"
 )
+
+// ErrSubcommandSyntax is the running subcommand's error for arguments that its arity lets through.
+func (c *Context) ErrSubcommandSyntax() error {
+	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", c.Args[1], strings.ToUpper(string(c.Args[0])))
+}
 
 // WrongArity is the error for a wrong number of arguments.
 func WrongArity(fullName string) error {

@@ -47,7 +47,7 @@ func New(settings *config.Live) *Dataset {
 	space := keyspace.New(c.Databases, stripes)
 	return &Dataset{
 		Space: space, OnSnapshotCaughtUp: func() {}, settings: settings,
-		replayer: newReplayer(space, command.NewTable(catalog.Families...)),
+		replayer: newReplayer(space, command.NewTable(append([]command.Family{transactionMarks}, catalog.Families...)...)),
 	}
 }
 

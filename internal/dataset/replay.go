@@ -11,6 +11,13 @@ import (
 	"redoubt/internal/resp"
 )
 
+// transactionMarks do nothing here, since the log keeps a transaction whole or
+// not at all. They are for those who read it a command at a time.
+var transactionMarks = command.Family{Commands: []command.Spec{
+	{Name: "multi", Arity: 1, Run: func(*command.Context) error { return nil }},
+	{Name: "exec", Arity: 1, Run: func(*command.Context) error { return nil }},
+}}
+
 // replayer runs the log's commands. Its selected database lasts from one call to the next.
 type replayer struct {
 	*command.Context

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"redoubt/internal/command"
 	"redoubt/internal/resp"
@@ -51,28 +52,33 @@ func isLocal(addr net.Addr) bool {
 	return !isTCP || tcp.IP.IsLoopback()
 }
 
-// admit returns why a request, whose keys are locked, may not run now.
-func (w *worker) admit(request *command.Request) error {
-	if !request.IsRunnable() {
-		return w.engine.table.Refusal(request.Spec, request.Args)
-	}
-	flags := request.Spec.Flags
-	if w.session.parser.Unauthenticated && flags&command.NoAuth == 0 {
+// admit returns why a request, whose keys are locked, may not run or be queued now.
+func (w *worker) admit(request *command.Request, queueing bool) error {
+	e, s, spec, flags := w.engine, w.session, request.Spec, w.demand.flags
+	switch {
+	case !request.IsRunnable():
+		return e.table.Refusal(spec, request.Args)
+	case s.parser.Unauthenticated && spec.Flags&command.NoAuth == 0:
 		return errNoAuth
+	case queueing && flags&command.NoMulti != 0:
+		return command.Error("ERR Command not allowed inside a transaction")
 	}
 	if err := w.permit(request); err != nil {
 		return err
 	}
+	writes := flags&command.Write != 0
 	switch {
-	case w.full && flags&command.DenyOOM != 0:
+	case w.full && (queueing || flags&command.DenyOOM != 0):
 		return errFull
-	case w.engine.loading.Load() && flags&command.Loading == 0:
-		return errLoading
-	case flags&command.Write == 0:
-		return nil
-	case w.refusal != nil:
+	case writes && w.refusal != nil:
 		return misconfigured(w.refusal)
-	case w.engine.writersMustWait():
+	case !w.Reply.RESP3 && s.hasSubscriptions.Load() && spec.Flags&command.WhileSubscribed == 0:
+		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", spec.FullName)
+	case w.demand.needsData && e.loading.Load():
+		return errLoading
+	case s.monitoring && flags&(command.Write|command.ReadOnly|command.MayReplicate) != 0:
+		return command.Error("ERR Replica can't interact with the keyspace")
+	case writes && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || e.pause.level.Load() == pauseAll):
 		return errMustWait
 	}
 	return nil
@@ -94,6 +100,12 @@ func (w *worker) reject(request *command.Request, err error) {
 		w.engine.Logger.Debug("Closing a client that speaks HTTP", "client", w.session.addr)
 		w.next = transport.Never
 		return
+	}
+	if s := w.session; request.Spec == w.engine.exec {
+		s.endTransaction()
+		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+	} else if s.transaction != nil {
+		s.transaction.failed = true
 	}
 	w.replyError(err)
 }

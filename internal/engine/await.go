@@ -1,53 +1,107 @@
 package engine
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"redoubt/internal/command"
+	"redoubt/internal/resp"
 	"redoubt/internal/transport"
 )
 
-// awaited is a command that goes on away from the loop.
-type awaited struct {
+// deferred is a reply that another goroutine will write. The session runs nothing until it has.
+type deferred struct {
+	waiter    *waiter // if the command is blocked on keys
+	muted     bool
+	thenClose bool
+
+	done     atomic.Bool // publishes the rest
+	reply    resp.Writer
+	needs    int64
+	failures []failure // that are yet to be counted
+}
+
+type failure struct {
 	spec *command.Spec
-	work func() (status string, err error) // nil once started
-
-	done   atomic.Bool
-	status string
-	err    error
+	err  error
 }
 
-// Await implements command.Caller.
-func (s *session) Await(work func() (status string, err error)) {
-	s.awaited = &awaited{spec: s.worker.Spec, work: work}
-	s.worker.next = transport.OnWake
+func (d *deferred) fail(spec *command.Spec, err error) {
+	d.reply.Error(err.Error())
+	d.failures = append(d.failures, failure{spec, err})
 }
 
-func (w *worker) startAwaited() {
-	a, conn, work := w.session.awaited, w.session.conn, w.session.awaited.work
-	if work == nil {
+func (d *deferred) finish(s *session) {
+	d.done.Store(true)
+	s.conn.Wake()
+}
+
+func (d *deferred) waitsFor() transport.Next {
+	if d.waiter != nil {
+		return transport.OnWakeOrHangUp
+	}
+	return transport.OnWake
+}
+
+// deferReply takes back what the request has written so far.
+func (w *worker) deferReply(d *deferred) (written []byte) {
+	written = slices.Clone(w.Reply.Bytes[w.replyStart:])
+	w.Reply.Rewind(w.replyStart)
+	d.reply.RESP3, d.thenClose = w.Reply.RESP3, w.next == transport.Never
+	w.session.deferred, w.next = d, d.waitsFor()
+	return written
+}
+
+func (w *worker) resume() {
+	s, d := w.session, w.session.deferred
+	if !d.done.Load() {
+		w.next = d.waitsFor()
 		return
 	}
-	a.work = nil
+	if s.deferred, w.needs = nil, max(w.needs, d.needs); !d.muted {
+		w.Reply.Bytes = append(w.Reply.Bytes, d.reply.Bytes...)
+	}
+	for _, f := range d.failures {
+		w.tally.of(f.spec).Failed++
+		w.tally.addError(f.err)
+	}
+	if d.waiter != nil && !d.waiter.served {
+		w.charge(&d.waiter.request, 1, 0)
+	}
+	if d.thenClose {
+		w.next = transport.Never
+	}
+}
+
+// await is work that may block, and whose outcome belongs at a place in the reply.
+type await struct {
+	spec   *command.Spec
+	offset resp.Mark
+	work   func() (status string, err error)
+}
+
+// Await implements command.Caller. In a transaction, the work follows the whole of it.
+func (s *session) Await(work func() (status string, err error)) {
+	w := s.worker
+	w.awaits = append(w.awaits, await{w.Spec, w.Reply.Mark() - w.replyStart, work})
+}
+
+func (w *worker) startAwaits() {
+	s, d, awaits := w.session, new(deferred), w.awaits
+	written := w.deferReply(d)
+	w.awaits = nil
 	w.publish() // so that a save counts this loop's changes as saved
 	go func() {
-		a.status, a.err = work()
-		a.done.Store(true)
-		conn.Wake()
+		var from resp.Mark
+		for _, a := range awaits {
+			d.reply.Bytes, from = append(d.reply.Bytes, written[from:a.offset]...), a.offset
+			if status, err := a.work(); err != nil {
+				d.fail(a.spec, err)
+			} else {
+				d.reply.Status(status)
+			}
+		}
+		d.reply.Bytes = append(d.reply.Bytes, written[from:]...)
+		d.finish(s)
 	}()
-}
-
-func (w *worker) finishAwaited() {
-	a := w.session.awaited
-	switch {
-	case !a.done.Load():
-		w.next = transport.OnWake
-		return
-	case a.err != nil:
-		w.tally.of(a.spec).Failed++
-		w.replyError(a.err)
-	default:
-		w.Reply.Status(a.status)
-	}
-	w.session.awaited = nil
 }

@@ -1,13 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	cmd "redoubt/internal/command"
-	"redoubt/internal/numeric"
-	"redoubt/internal/transport"
 )
 
 const (
@@ -32,7 +29,28 @@ var clientCommand = cmd.Spec{Name: "client", Arity: -2, Summary: "Inspect and ma
 	{Name: "list", Arity: -2, Flags: ownConnection | cmd.Admin, Tips: differsEachRun, Run: clientList,
 		Syntax: "[TYPE type | ID id [id ...]]", Summary: "Describe connections."},
 	{Name: "kill", Arity: -3, Flags: ownConnection | cmd.Admin, Run: clientKill,
-		Syntax: "[ID id] [TYPE type] [USER username] [ADDR address] [LADDR address] [SKIPME <YES | NO>]", Summary: "Close the connections that match."},
+		Syntax: "[ID id] [TYPE type] [USER username] [ADDR address] [LADDR address] [SKIPME <YES | NO>] [MAXAGE seconds]", Summary: "Close the connections that match."},
+	{Name: "unblock", Arity: -3, Flags: ownConnection | cmd.Admin | cmd.AllKeys, Run: clientUnblock,
+		Syntax: "id [TIMEOUT | ERROR]", Summary: "End another client's blocking command."},
+	{Name: "pause", Arity: -3, Flags: ownConnection | cmd.Admin | cmd.AllKeys, Run: clientPause,
+		Syntax: "milliseconds [WRITE | ALL]", Summary: "Hold up all commands, or all writes, for a while."},
+	{Name: "unpause", Arity: 2, Flags: ownConnection | cmd.Admin, Run: clientUnpause,
+		Summary: "End a pause of writes."},
+	{Name: "reply", Arity: 3, Flags: ownConnection, Run: clientReply,
+		Syntax: "<ON | OFF | SKIP>", Summary: "Do without replies."},
+	{Name: "no-evict", Arity: 3, Flags: ownConnection | cmd.Admin, Run: onOrOff(func(s *session) *bool { return &s.noEvict }),
+		Syntax: "<ON | OFF>", Summary: "Exempt this connection from maxmemory-clients."},
+	{Name: "no-touch", Arity: 3, Flags: ownConnection, Run: onOrOff(func(s *session) *bool { return &s.noTouch }),
+		Syntax: "<ON | OFF>", Summary: "Keep this connection's commands from counting as uses of keys."},
+	{Name: "tracking", Arity: -3, Flags: ownConnection, Run: clientTracking,
+		Syntax:  "<ON | OFF> [REDIRECT id] [PREFIX prefix [PREFIX prefix ...]] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+		Summary: "Be told when keys that this client may have cached change."},
+	{Name: "caching", Arity: 3, Flags: ownConnection, Run: clientCaching,
+		Syntax: "<YES | NO>", Summary: "Say whether the next command's keys are tracked."},
+	{Name: "getredir", Arity: 2, Flags: ownConnection, Run: clientGetRedirect,
+		Summary: "Return the ID of the connection that gets this one's invalidations."},
+	{Name: "trackinginfo", Arity: 2, Flags: ownConnection, Run: clientTrackingInfo,
+		Summary: "Describe this connection's tracking."},
 })}
 
 func clientID(c *cmd.Context) error {
@@ -84,139 +102,54 @@ func clientInfo(c *cmd.Context) error {
 	return nil
 }
 
-// describe appends the session's line of CLIENT LIST.
-func (s *session) describe(line []byte, now time.Time) []byte {
-	seen, flags, lastCommand := s.seen(), "", "NULL"
-	if seen.waiting {
-		flags += "b"
-	}
-	if s.isUnix() {
-		flags += "U"
-	}
-	if flags == "" {
-		flags = "N"
-	}
-	if seen.lastCommand != nil {
-		lastCommand = seen.lastCommand.FullName
-	}
-	input, output := s.conn.Buffered()
-	return fmt.Appendf(line, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 multi=-1 "+
-		"qbuf=%d omem=%d tot-mem=%d cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
-		s.id, s.addr, s.localAddr, s.conn.Descriptor(), seen.name, now.Sub(s.connectedAt)/time.Second, now.Sub(seen.activeAt)/time.Second, flags, seen.db,
-		input, output, input+output, lastCommand, s.userName(), protocolNumber(seen.resp3), seen.libraryName, seen.libraryVersion)
-}
-
-// clientType returns the test for being a client of the named type.
-func clientType(name []byte) (func(*session) bool, error) {
-	isNormal := cmd.Is(name, "normal")
-	if !isNormal && !slices.ContainsFunc([]string{"pubsub", "master", "replica", "slave"}, func(known string) bool { return cmd.Is(name, known) }) {
-		return nil, cmd.Errorf("ERR Unknown client type '%s'", cmd.Quotable(name))
-	}
-	return func(*session) bool { return isNormal }, nil
-}
-
-func clientList(c *cmd.Context) error {
-	clients, options := &sessionOf(c).worker.engine.clients, c.Args[2:]
-	var listed []*session
-	switch {
-	case len(options) == 0:
-		listed = clients.oldestFirst()
-	case len(options) == 2 && cmd.Is(options[0], "type"):
-		isOfType, err := clientType(options[1])
-		if err != nil {
-			return err
+// onOrOff returns the handler of a subcommand that sets a switch.
+func onOrOff(field func(*session) *bool) func(*cmd.Context) error {
+	return func(c *cmd.Context) error {
+		on := cmd.Is(c.Args[2], "on")
+		if !on && !cmd.Is(c.Args[2], "off") {
+			return cmd.ErrSyntax
 		}
-		listed = slices.DeleteFunc(clients.oldestFirst(), func(s *session) bool { return !isOfType(s) })
-	case len(options) >= 2 && cmd.Is(options[0], "id"):
-		for _, arg := range options[1:] {
-			id, ok := numeric.ParseInt(arg)
-			if !ok {
-				return cmd.Error("ERR Invalid client ID")
-			}
-			if s := clients.find(id); s != nil {
-				listed = append(listed, s)
-			}
-		}
-	default:
-		return cmd.ErrSyntax
-	}
-	var text []byte
-	now := time.Now()
-	for _, s := range listed {
-		text = s.describe(text, now)
-	}
-	c.Reply.Verbatim(text)
-	return nil
-}
-
-func clientKill(c *cmd.Context) error {
-	self := sessionOf(c)
-	if len(c.Args) == 3 {
-		if self.kill(func(s *session) bool { return s.addr == string(c.Args[2]) }) == 0 {
-			return cmd.Error("ERR No such client")
-		}
+		*field(sessionOf(c)) = on
 		c.Reply.OK()
 		return nil
 	}
-	filters := map[string]func(*session) bool{"skipme": func(s *session) bool { return s != self }}
-	for option := range slices.Chunk(c.Args[2:], 2) {
-		if len(option) < 2 {
-			return cmd.ErrSyntax
-		}
-		name := cmd.Lower(option[0])
-		filter, err := killFilter(self, name, option[1])
-		if err != nil {
-			return err
-		}
-		filters[name] = filter
+}
+
+func clientReply(c *cmd.Context) error {
+	switch s := sessionOf(c); cmd.Lower(c.Args[2]) {
+	case "on":
+		s.repliesOff, s.repliesToSkip = false, 0
+	case "off":
+		s.repliesOff = true
+	case "skip":
+		s.repliesToSkip = 2 // this one and the next
+	default:
+		return cmd.ErrSyntax
 	}
-	c.Reply.Int(self.kill(func(s *session) bool {
-		for _, passes := range filters {
-			if !passes(s) {
-				return false
-			}
-		}
-		return true
-	}))
+	c.Reply.OK()
 	return nil
 }
 
-func killFilter(self *session, name string, value []byte) (func(*session) bool, error) {
-	switch name {
-	case "id":
-		id, err := cmd.IntAtLeast(value, 1, cmd.Error("ERR client-id should be greater than 0"))
-		return func(s *session) bool { return s.id == id }, err
-	case "type":
-		return clientType(value)
-	case "addr":
-		return func(s *session) bool { return s.addr == string(value) }, nil
-	case "laddr":
-		return func(s *session) bool { return s.localAddr == string(value) }, nil
-	case "user":
-		if !self.worker.engine.hasUser(string(value)) {
-			return nil, cmd.Errorf("ERR No such user '%s'", cmd.Quotable(value))
-		}
-		return func(s *session) bool { return s.userName() == string(value) }, nil
-	case "skipme":
-		if skip := cmd.Is(value, "yes"); skip || cmd.Is(value, "no") {
-			return func(s *session) bool { return !skip || s != self }, nil
-		}
+// clientUnblock holds every lock, and so those of any waiter.
+func clientUnblock(c *cmd.Context) error {
+	var outcome error
+	switch {
+	case len(c.Args) > 4:
+		return c.ErrSubcommandSyntax()
+	case len(c.Args) == 4 && cmd.Is(c.Args[3], "error"):
+		outcome = cmd.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
+	case len(c.Args) == 4 && !cmd.Is(c.Args[3], "timeout"):
+		return cmd.Error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
 	}
-	return nil, cmd.ErrSyntax
-}
-
-// kill closes the clients that match. The caller itself gets its reply first.
-func (s *session) kill(matches func(*session) bool) (killed int) {
-	clients := &s.worker.engine.clients
-	for _, other := range clients.all() {
-		if !matches(other) {
-			continue
-		}
-		if killed++; other == s {
-			s.worker.next = transport.Never
-		} else {
-			clients.kill(other)
-		}
+	id, err := cmd.Int(c.Args[2])
+	if err != nil {
+		return err
 	}
-	return killed
+	e := sessionOf(c).worker.engine
+	var pending *deferred
+	if s := e.clients.find(id); s != nil {
+		pending = s.seen().deferred
+	}
+	c.Reply.Flag(pending != nil && pending.waiter != nil && e.release(pending.waiter, outcome))
+	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 )
 
 // clients is the sessions of all loops.
@@ -14,7 +14,7 @@ type clients struct {
 	byID   map[int64]*session
 	lastID int64
 
-	idleCheckedAt time.Time // the housekeeper's own
+	evicted, closedForOutput atomic.Int64
 }
 
 func (c *clients) add(s *session, limit int) (added bool) {
@@ -38,9 +38,12 @@ func (c *clients) remove(s *session) {
 }
 
 // kill forgets a session at once, although its loop may close it a little later.
-func (c *clients) kill(s *session) {
-	c.remove(s)
-	s.conn.Kill()
+func (c *clients) kill(s *session) (wasAlive bool) {
+	if wasAlive = !s.killed.Swap(true); wasAlive {
+		c.remove(s)
+		s.conn.Kill()
+	}
+	return wasAlive
 }
 
 func (c *clients) find(id int64) *session {
@@ -61,38 +64,38 @@ func (c *clients) oldestFirst() []*session {
 	return all
 }
 
-func (c *clients) closeIdle(now time.Time, timeout time.Duration) {
-	if timeout == 0 || now.Sub(c.idleCheckedAt) < time.Second {
-		return
-	}
-	c.idleCheckedAt = now
-	for _, s := range c.all() {
-		if _, unsent := s.conn.Buffered(); unsent != s.unsentBytes {
-			s.unsentBytes, s.tookReplyAt = unsent, now
-		}
-		if seen := s.seen(); !seen.waiting && now.Sub(seen.activeAt) > timeout && now.Sub(s.tookReplyAt) > timeout {
-			c.kill(s)
-		}
-	}
-}
-
 // ClientCensus sums up the connected clients.
 type ClientCensus struct {
-	Connected, Waiting            int
-	BufferedBytes                 int64
-	MaxInputBytes, MaxOutputBytes int64
+	Connected, Waiting, Subscribers int
+	BufferedBytes                   int64
+	MaxInputBytes, MaxOutputBytes   int64
 }
 
 // Clients takes a census of the clients.
 func (e *Engine) Clients() (census ClientCensus) {
 	for _, s := range e.clients.all() {
-		input, output := s.conn.Buffered()
+		input, output := s.buffered()
 		census.Connected++
 		census.BufferedBytes += input + output
 		census.MaxInputBytes, census.MaxOutputBytes = max(census.MaxInputBytes, input), max(census.MaxOutputBytes, output)
-		if s.seen().waiting {
+		if seen := s.seen(); seen.isWaiting() {
 			census.Waiting++
+		}
+		if s.hasSubscriptions.Load() {
+			census.Subscribers++
 		}
 	}
 	return census
+}
+
+// BlockingKeys counts the keys that clients are blocked on, and those among
+// them whose deletion ends a wait. The caller holds every lock.
+func (e *Engine) BlockingKeys() (all, evenIfGone int) {
+	for _, queues := range e.waiters {
+		all += len(queues)
+		for _, queue := range queues {
+			evenIfGone += min(queue.evenIfGone, 1)
+		}
+	}
+	return all, evenIfGone
 }

@@ -12,26 +12,33 @@ const (
 )
 
 var connectionCommands = append(cmd.InCategory(cmd.OnConnection, []cmd.Spec{
-	{Name: "ping", Arity: -1, Flags: cmd.Fast, Tips: "request_policy:all_shards response_policy:all_succeeded", Run: ping,
+	{Name: "ping", Arity: -1, Flags: cmd.Fast | cmd.WhileSubscribed, Tips: "request_policy:all_shards response_policy:all_succeeded", Run: ping,
 		Syntax: "[message]", Summary: "Check that the server answers."},
 	{Name: "echo", Arity: 2, Flags: anyTime | cmd.Fast, Run: ping,
 		Syntax: "message", Summary: "Return the message."},
 	{Name: "hello", Arity: -1, Flags: handshake, Run: hello,
 		Syntax: "[protover [AUTH username password] [SETNAME name]]", Summary: "Choose the protocol, and describe the server."},
-	{Name: "reset", Arity: 1, Flags: handshake, Run: reset,
+	{Name: "reset", Arity: 1, Flags: handshake | cmd.Immediate | cmd.WhileSubscribed, Run: reset,
 		Summary: "Make this connection like a new one."},
-	{Name: "quit", Arity: -1, Flags: handshake, Run: quit,
+	{Name: "quit", Arity: -1, Flags: handshake | cmd.Immediate | cmd.WhileSubscribed, Run: quit,
 		Summary: "Close this connection."},
 }), clientCommand)
 
 func ping(c *cmd.Context) error {
-	switch len(c.Args) {
-	case 1:
-		c.Reply.Status("PONG")
-	case 2:
-		c.Reply.Bulk(c.Args[1])
-	default:
+	if len(c.Args) > 2 {
 		return cmd.WrongArity(c.Spec.FullName)
+	}
+	var message []byte
+	if len(c.Args) == 2 {
+		message = c.Args[1]
+	}
+	switch {
+	case sessionOf(c).isSubscriber() && !c.Reply.RESP3:
+		c.Reply.Request([][]byte{[]byte("pong"), message})
+	case len(c.Args) == 2:
+		c.Reply.Bulk(message)
+	default:
+		c.Reply.Status("PONG")
 	}
 	return nil
 }
@@ -106,7 +113,9 @@ func protocolNumber(resp3 bool) int {
 
 func reset(c *cmd.Context) error {
 	s := sessionOf(c)
-	s.name = ""
+	s.leaveModes()
+	s.worker.takeMail() // a client that has been told RESET expects no more messages
+	s.name, s.noEvict, s.noTouch, s.repliesOff, s.repliesToSkip, s.cachingFor = "", false, false, false, 0, 0
 	s.forgetUser()
 	c.Keys.DB, c.Reply.RESP3 = 0, false
 	c.Reply.Status("RESET")

@@ -3,7 +3,7 @@
 //
 // A command runs on the loop that read it, in this order:
 //
-//	lock its stripes, check, run, append its effects, unlock
+//	lock its stripes, check, run, append its effects, tell others, unlock
 //
 // Appending before unlocking makes the log's order the order in which commands
 // saw each other. Checking after locking lets a flag stop all later commands
@@ -25,7 +25,9 @@ import (
 	"redoubt/internal/command"
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
+	"redoubt/internal/diagnosis"
 	"redoubt/internal/keyspace"
+	"redoubt/internal/pubsub"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
 )
@@ -44,28 +46,53 @@ type Parts struct {
 // Engine serves one dataset. It answers LOADING until Run has loaded the data.
 type Engine struct {
 	Parts
-	space    *keyspace.Keyspace
-	table    *command.Table
-	workers  []*worker
-	sweeper  *runner
+	Hub     pubsub.Hub
+	SlowLog diagnosis.SlowLog
+	Spikes  diagnosis.Spikes
+
+	space   *keyspace.Keyspace
+	table   *command.Table
+	traits  []traits // by command ID
+	exec    *command.Spec
+	workers []*worker
+	sweeper *worker // the housekeeper's
+
+	loading  atomic.Bool
+	stopping atomic.Bool
+	pause    pause
+	parking  parking
+	reloads  chan struct{}
+
 	clients  clients
 	access   access
 	eviction eviction
+	monitors monitors
 
-	loading atomic.Bool
-	paused  atomic.Bool
-	parking parking
-	reloads chan struct{}
+	// observers counts the watches, waiters and tracking clients. Each is counted before it relies on a key.
+	observers atomic.Int64
+	watches   byStripe[dbKey, watchers]
+	waiters   byStripe[dbKey, *waitQueue]
+	caches    caches
 }
 
 // New returns an engine that knows the given commands, and those about connections.
 func New(parts Parts, families ...command.Family) *Engine {
 	e := &Engine{Parts: parts, space: parts.Data.Space, reloads: make(chan struct{}, 1)}
-	e.table = command.NewTable(slices.Concat(families, accessFamilies, []command.Family{{Group: "connection", Commands: connectionCommands}})...)
+	e.caches.clients, e.caches.listeners = make(map[int64]tracker), make(map[string][]int64)
+	e.table = command.NewTable(slices.Concat(families, accessFamilies, []command.Family{
+		{Group: "connection", Commands: connectionCommands},
+		{Group: "transactions", Commands: transactionCommands},
+		{Group: "pubsub", Commands: pubsubCommands},
+		{Group: "server", Commands: []command.Spec{monitorCommand}},
+	})...)
+	e.exec = e.table.Find([]byte("exec"))
+	for _, spec := range e.table.All() {
+		e.traits = append(e.traits, traitsOf(spec))
+	}
 	e.startAccess()
-	e.sweeper = newRunner(e)
+	e.sweeper = newWorker(e)
 	for range parts.Settings.Current().EventLoops {
-		e.workers = append(e.workers, &worker{runner: newRunner(e)})
+		e.workers = append(e.workers, newWorker(e))
 	}
 	e.loading.Store(true)
 	parts.Data.OnSnapshotCaughtUp = e.ResumeWriters

@@ -28,14 +28,24 @@ func (e *Engine) keepHouse(ctx context.Context) error {
 				return err
 			}
 		case now := <-ticker.C:
-			for e.sweep(false) && time.Since(now) < sweepTimePerTick {
-				continue
-			}
-			e.tidyMemory(now)
-			e.clients.closeIdle(now, e.Settings.Current().IdleTimeout)
+			e.tick(now)
 			e.ResumeWriters() // a refusal may have taken the place of what they waited for
 		}
 	}
+}
+
+func (e *Engine) tick(now time.Time) {
+	w := e.sweeper
+	w.readLimits()
+	for e.sweep(false) && time.Since(now) < sweepTimePerTick {
+		continue
+	}
+	e.Spikes.Note("expire-cycle", time.Since(now), w.settings.LatencyThreshold)
+	e.tidyMemory(now)
+	w.serveWaiters()
+	w.trimTracking()
+	w.endTurn()
+	e.policeClients(now)
 }
 
 // finishLoading removes the keys that expired meanwhile, before DBSIZE can count them.
@@ -49,18 +59,18 @@ func (e *Engine) finishLoading() {
 // sweep deletes some expired keys in every stripe, and reports whether there are more.
 func (e *Engine) sweep(finishingLoad bool) (more bool) {
 	r := e.sweeper
-	r.Keys.NowMs = time.Now().UnixMilli()
+	r.startClock()
 	for stripe := keyspace.Stripes(1); stripe&e.space.AllStripes() != 0; stripe <<= 1 {
 		r.hold(stripe)
 		mayWrite := e.Store.WriteRefusal() == nil && (finishingLoad || !e.loading.Load() && !e.writersMustWait())
-		swept := r.Counts.Expired
+		swept := r.Counts.Changes
 		for db := 0; mayWrite && db < e.space.Databases(); db++ {
 			r.Keys.DB = db
 			more = r.Keys.Sweep(stripe, sweepBudget) || more
 		}
 		r.logEffects()
 		r.hold(0)
-		if r.Counts.Expired > swept {
+		if r.Counts.Changes > swept {
 			runtime.Gosched() // to a loop that waited for the lock
 		}
 	}

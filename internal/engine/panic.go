@@ -15,12 +15,13 @@ import (
 // change in memory, which a client could build on or a snapshot could keep. So
 // the data is read again from the log, which is what a crash would have done,
 // and the connections stay open. Without a log, half a change is the lesser loss.
-func (w *worker) contain(request *command.Request, cause any) {
-	e, spec := w.engine, request.Spec
-	mayHaveWritten := spec.Flags&command.Write != 0 || w.Keys.HasWritten()
+func (w *worker) contain(spec *command.Spec, cause any) {
+	e := w.engine
+	mayHaveWritten := w.demand.flags&command.Write != 0 || w.Keys.HasWritten()
 	w.Abandon()
 	w.Keys.Logged(0)
-	w.session.awaited, w.next = nil, transport.NextTurn // work that it awaited would reply a second time
+	w.Reply.Rewind(w.replyStart)
+	w.awaits, w.messages, w.inTransaction, w.next = nil, nil, false, transport.NextTurn
 	e.Logger.Error("A command hit a bug; please report this", "command", spec.FullName, "cause", cause, "stack", string(debug.Stack()))
 
 	outcome := "had no effect"

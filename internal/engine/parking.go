@@ -11,19 +11,22 @@ import (
 type parking struct {
 	occupied atomic.Bool
 	mu       sync.Mutex
-	conns    []*transport.Conn
+	conns    map[*transport.Conn]struct{}
 }
 
 // writersMustWait bounds the memory that stands between writers and the disk.
 func (e *Engine) writersMustWait() bool {
-	return e.Store.Backlogged() || e.space.SnapshotIsBehind() || e.paused.Load()
+	return e.Store.Backlogged() || e.space.SnapshotIsBehind() || e.stopping.Load() || e.pause.level.Load() != pauseNothing
 }
 
 func (w *worker) park() {
 	w.next = transport.OnWake
 	p := &w.engine.parking
 	p.mu.Lock()
-	p.conns = append(p.conns, w.session.conn)
+	if p.conns == nil {
+		p.conns = make(map[*transport.Conn]struct{})
+	}
+	p.conns[w.session.conn] = struct{}{}
 	p.occupied.Store(true)
 	p.mu.Unlock()
 	w.engine.ResumeWriters() // the reason may have ended before anyone could see us
@@ -31,25 +34,28 @@ func (w *worker) park() {
 
 // ResumeWriters wakes parked writers, if they would now get an answer. It never blocks for long.
 func (e *Engine) ResumeWriters() {
-	p := &e.parking
-	if !p.occupied.Load() || e.writersMustWait() && e.Store.WriteRefusal() == nil {
-		return
+	if e.parking.occupied.Load() && e.pause.level.Load() == pauseNothing && (!e.writersMustWait() || e.Store.WriteRefusal() != nil) {
+		e.wakeParked()
 	}
+}
+
+func (e *Engine) wakeParked() {
+	p := &e.parking
 	p.mu.Lock()
 	conns := p.conns
 	p.conns = nil
 	p.occupied.Store(false)
 	p.mu.Unlock()
-	for _, conn := range conns {
+	for conn := range conns {
 		conn.Wake()
 	}
 }
 
 // PauseWrites returns once no write runs, and parks new ones until resume is called.
 func (e *Engine) PauseWrites() (resume func()) {
-	e.Data.WithAllKeys(func() { e.paused.Store(true) })
+	e.Data.WithAllKeys(func() { e.stopping.Store(true) })
 	return func() {
-		e.paused.Store(false)
+		e.stopping.Store(false)
 		e.ResumeWriters()
 	}
 }

@@ -3,9 +3,11 @@ package engine
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"redoubt/internal/command"
+	"redoubt/internal/pubsub"
 	"redoubt/internal/resp"
 	"redoubt/internal/transport"
 )
@@ -21,30 +23,47 @@ type session struct {
 	addr, localAddr string
 	connectedAt     time.Time
 
-	worker *worker
-	parser resp.Parser
+	worker     *worker
+	parser     resp.Parser
+	subscriber pubsub.Subscriber
 	identity
-	awaited *awaited
 	profile
+	transaction   *transaction
+	repliesOff    bool
+	repliesToSkip int
+	cachingFor    int // the requests to which CLIENT CACHING still applies
+
+	// Any goroutine may use these.
+	mailbox          mailbox
+	queuedBytes      atomic.Int64
+	hasSubscriptions atomic.Bool
+	killed           atomic.Bool
 
 	mu    sync.Mutex
 	shown profile // as of the end of the last visit
 
-	// The idle check's own: a client that is still taking its replies is not idle.
-	unsentBytes int64
-	tookReplyAt time.Time
+	vigil
 }
 
 // profile is what other clients can learn of a session.
 type profile struct {
 	name, libraryName, libraryVersion string
 
-	db          int
-	resp3       bool
-	lastCommand *command.Spec
-	activeAt    time.Time
-	waiting     bool // for us, and so not idle
+	db           int
+	lastCommand  *command.Spec
+	activeAt     time.Time
+	needs        int64 // the log position that its replies wait for
+	runningBytes int
+	queued       int // commands, or -1 outside a transaction
+	subscribed   [pubsub.KindCount]int
+	deferred     *deferred
+	watch        *watch
+	tracking     *tracking
+
+	resp3, parked, monitoring, noEvict, noTouch bool
 }
+
+func (p *profile) isWaiting() bool { return p.parked || p.deferred != nil && !p.deferred.done.Load() }
 
 func newSession(w *worker, conn *transport.Conn) *session {
 	s := &session{worker: w, conn: conn, connectedAt: time.Now()}
@@ -54,7 +73,8 @@ func newSession(w *worker, conn *transport.Conn) *session {
 		s.addr = s.localAddr
 	}
 	s.forgetUser()
-	s.activeAt = s.connectedAt
+	s.subscriber.Deliver = func(message []byte, needs int64) { s.post(letter{push, message}, needs) }
+	s.activeAt, s.queued = s.connectedAt, -1
 	s.shown = s.profile
 	return s
 }
@@ -76,22 +96,39 @@ func (s *session) MaxInputBytes() int {
 	if s.mustAuthenticate() {
 		return maxStrangerInputBytes
 	}
-	return s.worker.engine.Settings.Current().MaxQueryBufferBytes
+	return s.worker.engine.Settings.Current().MaxQueryBufferBytes - int(s.queuedBytes.Load())
 }
 
 // Close implements transport.Session.
 func (s *session) Close(reason error) {
 	e := s.worker.engine
 	e.clients.remove(s)
+	if s.deferred != nil && s.deferred.waiter != nil {
+		e.cancelWait(s.deferred.waiter)
+	}
+	s.leaveModes()
+	s.worker.hold(0)
 	if reason != nil {
 		e.Logger.Warn("Closed a client", "client", s.addr, "name", s.name, "cause", reason)
 	}
 }
 
+// leaveModes withdraws the session from all that others could reach it through.
+func (s *session) leaveModes() {
+	s.endTransaction()
+	s.unsubscribeAll()
+	s.setTracking(nil)
+	s.setMonitoring(false)
+}
+
 // showSession stores the visit's state in the session, and lets other loops see it.
-func (w *worker) showSession() {
+func (w *worker) showSession(runningBytes int) {
 	s := w.session
-	s.db, s.resp3, s.activeAt, s.waiting = w.Keys.DB, w.Reply.RESP3, w.started, w.next == transport.OnWake
+	s.db, s.resp3, s.runningBytes = w.Keys.DB, w.Reply.RESP3, runningBytes
+	s.activeAt, s.parked = w.started, w.next == transport.OnWake && s.deferred == nil
+	if s.queued = -1; s.transaction != nil {
+		s.queued = len(s.transaction.queued)
+	}
 	s.mu.Lock()
 	s.shown = s.profile
 	s.mu.Unlock()

@@ -3,9 +3,11 @@ package engine
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"redoubt/internal/command"
+	"redoubt/internal/diagnosis"
 )
 
 // Stats are the totals since the start, or since ResetStats.
@@ -17,7 +19,7 @@ type Stats struct {
 }
 
 // ConnectionStats count connections.
-type ConnectionStats struct{ Accepted, Rejected int64 }
+type ConnectionStats struct{ Accepted, Rejected, Evicted, ClosedForOutput int64 }
 
 // CommandStats count the uses of one command. A rejected one never ran.
 type CommandStats struct {
@@ -57,10 +59,12 @@ type tally struct {
 	usedIDs   []int // of the commands in fresh
 	mu        sync.Mutex
 	published Stats
+
+	histograms []atomic.Pointer[diagnosis.Histogram] // by command ID; made when first needed
 }
 
 func newTally(commands int) tally {
-	return tally{fresh: newStats(commands), published: newStats(commands)}
+	return tally{fresh: newStats(commands), published: newStats(commands), histograms: make([]atomic.Pointer[diagnosis.Histogram], commands)}
 }
 
 func (t *tally) of(spec *command.Spec) *CommandStats {
@@ -71,9 +75,25 @@ func (t *tally) of(spec *command.Spec) *CommandStats {
 	return stats
 }
 
+func (t *tally) histogramOf(spec *command.Spec) *diagnosis.Histogram {
+	histogram := t.histograms[spec.ID].Load()
+	if histogram == nil {
+		histogram = new(diagnosis.Histogram)
+		t.histograms[spec.ID].Store(histogram)
+	}
+	return histogram
+}
+
 func (t *tally) addError(err error) {
 	code, _, _ := strings.Cut(err.Error(), " ")
 	t.fresh.Errors[code]++
+}
+
+func (w *worker) publish() {
+	if w.Counts.Changes != 0 {
+		w.engine.Data.AddChanges(w.Counts.Changes)
+	}
+	w.tally.publish(&w.Counts)
 }
 
 // publish takes over counts, and empties them.
@@ -91,14 +111,14 @@ func (t *tally) publish(counts *command.Counts) {
 }
 
 func (e *Engine) eachPublished(visit func(*Stats)) {
-	visitRunner := func(r *runner) {
+	visitRunner := func(r *worker) {
 		r.tally.mu.Lock()
 		defer r.tally.mu.Unlock()
 		visit(&r.tally.published)
 	}
 	visitRunner(e.sweeper)
 	for _, w := range e.workers {
-		visitRunner(w.runner)
+		visitRunner(w)
 	}
 }
 
@@ -111,10 +131,29 @@ func (e *Engine) Stats() Stats {
 			total.Commands[id].add(stats)
 		}
 	})
+	total.Connections.Evicted, total.Connections.ClosedForOutput = e.clients.evicted.Load(), e.clients.closedForOutput.Load()
+	return total
+}
+
+// Histogram returns the times of one command.
+func (e *Engine) Histogram(spec *command.Spec) *diagnosis.Histogram {
+	total := new(diagnosis.Histogram)
+	for _, w := range e.workers {
+		if histogram := w.tally.histograms[spec.ID].Load(); histogram != nil {
+			total.Merge(histogram)
+		}
+	}
 	return total
 }
 
 // ResetStats starts the totals again from zero.
 func (e *Engine) ResetStats() {
 	e.eachPublished(func(s *Stats) { *s = newStats(len(s.Commands)) })
+	e.clients.evicted.Store(0)
+	e.clients.closedForOutput.Store(0)
+	for _, w := range e.workers {
+		for id := range w.tally.histograms {
+			w.tally.histograms[id].Store(nil)
+		}
+	}
 }

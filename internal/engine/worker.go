@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"time"
 
 	"redoubt/internal/command"
@@ -11,38 +10,54 @@ import (
 	"redoubt/internal/transport"
 )
 
-// A connection gives way to the others once it has had this much in one turn.
 const (
+	// A connection gives way to the others once it has had this much in one turn.
 	maxVisitTime       = time.Millisecond
 	maxVisitReplyBytes = 256 << 10
+
+	// readerMemory is how long after a reader's visit a loop expects another.
+	readerMemory = 10 * time.Millisecond
 )
 
-// readerMemory is how long after a reader's visit a loop expects another.
-const readerMemory = 10 * time.Millisecond
-
-// worker serves the sessions of one event loop.
+// worker is one goroutine's means to run commands: a loop's, or the housekeeper's.
 type worker struct {
-	*runner
+	*command.Context
+	engine     *Engine
+	held       keyspace.Stripes
 	batch      command.Batch
+	tally      tally
 	lastReadAt time.Time
+	fallout
 	visit
 }
+
+type runner = worker
 
 // visit is the state of one call of Serve.
 type visit struct {
 	session    *session
-	settings   *config.Config
-	refusal    error // of writes
-	full       bool  // of data, beyond maxmemory
 	consumed   int
 	next       transport.Next
 	replyLimit resp.Mark
+	needs      int64 // the log position for all that the session has seen
 
-	// The clock is read between runs of one command, not between commands.
-	started  time.Time
-	elapsed  time.Duration
-	run      *command.Spec
-	runCalls int64
+	// These hold for a batch.
+	settings *config.Config
+	refusal  error // of writes
+	paused   bool
+	full     bool // of data, beyond maxmemory
+
+	// These hold for a request.
+	replyStart    resp.Mark
+	demand        demand
+	inTransaction bool
+	awaits        []await
+
+	stopwatch
+}
+
+func newWorker(e *Engine) *worker {
+	return &worker{Context: command.NewContext(e.space), engine: e, tally: newTally(len(e.table.All()))}
 }
 
 // EndTurn starts one commit for all that the turn has written. While every
@@ -56,6 +71,11 @@ func (w *worker) EndTurn() (wantsCommit bool) {
 	return false
 }
 
+func (w *worker) endTurn() {
+	w.engine.Store.Flush()
+	w.publish()
+}
+
 // Commit implements transport.Worker.
 func (w *worker) Commit() { w.engine.Store.Commit() }
 
@@ -64,25 +84,26 @@ func (w *worker) Committed() int64 { return int64(w.engine.Store.Committed()) }
 
 func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	w.Caller, w.Reply, w.Keys.DB = s, resp.Writer{Bytes: output, RESP3: s.resp3}, s.db
-	w.visit = visit{session: s, next: transport.NextTurn, replyLimit: w.Reply.Mark() + maxVisitReplyBytes, started: time.Now()}
-	w.Keys.NowMs = w.started.UnixMilli()
+	w.visit = visit{session: s, next: transport.NextTurn, replyLimit: w.Reply.Mark() + maxVisitReplyBytes, needs: s.needs}
+	w.startClock()
 
 	changes := w.Counts.Changes
-	if s.awaited != nil {
-		w.finishAwaited()
+	if w.takeMail(); s.deferred != nil {
+		w.resume()
 	}
 	for w.mayGoOn() {
 		w.serveBatch(input[w.consumed:])
 	}
-	if s.awaited != nil {
-		w.startAwaited()
-	}
 	if w.consumed > 0 && w.Counts.Changes == changes {
 		w.lastReadAt = w.started
 	}
-	w.showSession()
+	s.needs = w.collectNeeds()
+	w.showSession(0)
 
-	result := transport.Result{Consumed: w.consumed, Output: w.Reply.Bytes, Needs: w.Keys.TakeNeeds(), Next: w.next}
+	result := transport.Result{Consumed: w.consumed, Output: w.Reply.Bytes, Needs: s.needs, Next: w.next}
+	if w.Reply.Mark() >= w.replyLimit && s.closeIfOverLimit(int64(len(result.Output)-len(output))) {
+		result.Output = output
+	}
 	w.Reply.Bytes = nil
 	w.batch.Clear()
 	w.Shed()
@@ -95,8 +116,12 @@ func (w *worker) mayGoOn() bool {
 
 func (w *worker) serveBatch(input []byte) {
 	w.readSettings()
-	w.full = w.makeRoom(w.settings)
+	if w.full = w.makeRoom(w.settings); len(w.ready) > 0 {
+		w.serveWaiters()
+		w.hold(0)
+	}
 	parser := &w.session.parser
+	parser.MaxArgBytes, parser.Unauthenticated = w.MaxStringBytes, w.session.mustAuthenticate()
 	more, err := w.batch.Read(parser, input, w.engine.table, w.engine.space)
 	w.batch.Prefetch(w.engine.space, w.Keys.DB)
 	finished := w.runBatch()
@@ -114,12 +139,16 @@ func (w *worker) serveBatch(input []byte) {
 }
 
 func (w *worker) readSettings() {
-	w.settings, w.refusal = w.engine.Settings.Current(), w.engine.Store.WriteRefusal()
-	w.Limits, w.MaxStringBytes = &w.settings.Limits, int64(w.settings.MaxBulkBytes)
-	w.session.parser.MaxArgBytes, w.session.parser.Unauthenticated = w.MaxStringBytes, w.session.mustAuthenticate()
-	if w.Keys.Expiry = keyspace.DeleteExpired; w.refusal != nil {
+	w.readLimits()
+	w.refusal, w.paused = w.engine.Store.WriteRefusal(), w.engine.pause.level.Load() != pauseNothing
+	if w.Keys.Expiry = keyspace.DeleteExpired; w.refusal != nil || w.paused {
 		w.Keys.Expiry = keyspace.HideExpired
 	}
+}
+
+func (w *worker) readLimits() {
+	w.settings = w.engine.Settings.Current()
+	w.Limits, w.MaxStringBytes = &w.settings.Limits, int64(w.settings.MaxBulkBytes)
 }
 
 // runBatch keeps a lock for as long as consecutive requests want the same one.
@@ -127,7 +156,7 @@ func (w *worker) runBatch() (finished bool) {
 	var request *command.Request
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.contain(request, cause)
+			w.contain(request.Spec, cause)
 			w.consumed += request.Size
 		}
 		w.hold(0)
@@ -139,61 +168,4 @@ func (w *worker) runBatch() (finished bool) {
 		w.consumed += request.Size
 	}
 	return true
-}
-
-// execute answers a request, unless it has to be parked.
-func (w *worker) execute(request *command.Request) (answered bool) {
-	spec := request.Spec
-	if len(request.Args) == 0 {
-		return true
-	}
-	if spec != w.run {
-		w.startRun(spec)
-	}
-	if w.hold(request.Stripes) {
-		w.endRun() // for the time that has passed
-		w.startRun(spec)
-	}
-	if err := w.admit(request); err != nil {
-		if errors.Is(err, errMustWait) {
-			w.park()
-			return false
-		}
-		w.reject(request, err)
-		return true
-	}
-	if !spec.UsesData() && spec.Flags&command.Fast == 0 {
-		w.publish() // it may report on this loop, or on this very session
-		w.showSession()
-	}
-	w.runCalls++
-	if err := w.Run(spec, request.Args); err != nil {
-		w.tally.of(spec).Failed++
-		w.tally.addError(err)
-	}
-	w.logEffects()
-	return true
-}
-
-func (w *worker) startRun(spec *command.Spec) {
-	w.endRun()
-	w.run, w.session.lastCommand = spec, spec
-}
-
-// endRun reads the clock, and charges the time since the last reading to the run.
-func (w *worker) endRun() {
-	if w.run == nil {
-		return
-	}
-	elapsed := time.Since(w.started)
-	stats := w.tally.of(w.run)
-	stats.Calls += w.runCalls
-	stats.Time += elapsed - w.elapsed
-	w.run, w.runCalls, w.elapsed = nil, 0, elapsed
-	w.Keys.NowMs = (w.started.UnixNano() + int64(elapsed)) / int64(time.Millisecond)
-}
-
-func (w *worker) replyError(err error) {
-	w.Reply.Error(err.Error())
-	w.tally.addError(err)
 }

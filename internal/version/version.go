@@ -6,5 +6,5 @@ const (
 	Redoubt = "0.1.0"
 
 	// Redis is the version that clients are told, by which they choose their commands.
-	Redis = "7.2.0"
+	Redis = "7.4.0"
 )

@@ -99,8 +99,13 @@ func Quote(word string) string {
 	if word != "" && !strings.ContainsFunc(word, needsQuotes) {
 		return word
 	}
-	quoted := []byte{'"'}
-	for _, c := range []byte(word) {
+	return string(AppendQuoted(nil, []byte(word)))
+}
+
+// AppendQuoted appends a word in double quotes, whether it needs them or not.
+func AppendQuoted(quoted, word []byte) []byte {
+	quoted = append(quoted, '"')
+	for _, c := range word {
 		switch i := strings.IndexByte(escapedBytes, c); {
 		case c == '"' || c == '\\':
 			quoted = append(quoted, '\\', c)
@@ -112,7 +117,7 @@ func Quote(word string) string {
 			quoted = append(quoted, c)
 		}
 	}
-	return string(append(quoted, '"'))
+	return append(quoted, '"')
 }
 
 // needsQuotes includes '#', which would start a comment in a config file.

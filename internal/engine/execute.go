@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"errors"
+
+	"redoubt/internal/command"
+	"redoubt/internal/keyspace"
+)
+
+// demand is what a request needs of the server. That of EXEC is its commands' together.
+type demand struct {
+	stripes   keyspace.Stripes
+	flags     command.Flags
+	needsData bool // cannot run while the data loads
+}
+
+func (d *demand) add(request *command.Request) {
+	d.stripes |= request.Stripes
+	if spec := request.Spec; spec != nil {
+		d.flags |= spec.Flags
+		d.needsData = d.needsData || spec.Flags&command.Loading == 0
+	}
+}
+
+// execute answers a request, unless it has to be parked.
+func (w *worker) execute(request *command.Request) (answered bool) {
+	s, spec := w.session, request.Spec
+	if len(request.Args) == 0 {
+		return true
+	}
+	s.lastCommand, w.replyStart, w.demand = spec, w.Reply.Mark(), demand{}
+	w.demand.add(request)
+	queueing := s.transaction != nil && w.planTransaction(spec)
+	if stripes := w.demand.stripes; stripes != w.held && !w.tryHold(stripes) {
+		w.endRun()
+		w.hold(stripes)
+		w.readClock() // the wait is no command's time
+	}
+
+	switch err := w.admit(request, queueing); {
+	case err != nil && errors.Is(err, errMustWait):
+		w.park()
+		return false
+	case err != nil:
+		w.reject(request, err)
+	case queueing:
+		w.enqueue(request)
+	case s.transaction != nil && spec == w.engine.exec:
+		w.exec(request)
+	default:
+		w.call(request)
+		w.showMonitors(request)
+		if wait := w.Waiting(); wait != nil {
+			w.block(request, wait)
+		}
+		w.logEffects()
+	}
+	w.finishReply()
+	if len(w.ready) > 0 {
+		w.serveWaiters()
+	}
+	w.takeMail()
+	return true
+}
+
+// call runs a request that has been admitted, and leaves its effects staged.
+func (w *worker) call(request *command.Request) {
+	s, spec := w.session, request.Spec
+	w.joinRun(request)
+	if !spec.UsesData() && spec.Flags&command.Fast == 0 {
+		w.publish() // it may report on this loop, or on this very session
+		w.showSession(request.Size)
+	}
+	traits := w.engine.traits[spec.ID]
+	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
+	if err := w.Run(spec, request.Args); err != nil {
+		w.tally.of(spec).Failed++
+		w.tally.addError(err)
+	}
+	if s.tracking != nil && spec.Flags&command.ReadOnly != 0 {
+		w.track(request)
+	}
+}
+
+// finishReply applies what lasts for one request.
+func (w *worker) finishReply() {
+	s := w.session
+	if len(w.awaits) > 0 {
+		w.startAwaits()
+	}
+	if s.repliesOff || s.repliesToSkip > 0 {
+		s.repliesToSkip = max(s.repliesToSkip-1, 0)
+		if w.Reply.Rewind(w.replyStart); s.deferred != nil {
+			s.deferred.muted = true
+		}
+	}
+	if s.cachingFor > 0 && s.transaction == nil {
+		s.cachingFor--
+	}
+}
+
+func (w *worker) replyError(err error) {
+	w.Reply.Error(err.Error())
+	w.tally.addError(err)
+}
+
+// traits are what the engine knows of a command beyond its Spec.
+type traits uint8
+
+const (
+	onlyLooks     traits = 1 << iota // does not count as a use of its keys
+	alwaysTouches                    // counts even under CLIENT NO-TOUCH
+	quick                            // can share a reading of the clock with its like
+)
+
+func traitsOf(spec *command.Spec) (t traits) {
+	switch spec.Name {
+	case "type", "exists", "ttl", "pttl", "expiretime", "pexpiretime", "scan", "keys", "randomkey", "watch":
+		t = onlyLooks
+	case "touch":
+		t = alwaysTouches
+	}
+	if spec.Flags&command.Fast != 0 && spec.Flags&command.Blocking == 0 || spec.FullName == "set" {
+		t |= quick
+	}
+	return t
+}

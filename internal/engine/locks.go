@@ -1,0 +1,40 @@
+package engine
+
+import "redoubt/internal/keyspace"
+
+// hold exchanges the locks held for others.
+func (w *worker) hold(stripes keyspace.Stripes) {
+	if stripes != w.held && !w.tryHold(stripes) {
+		w.engine.space.Lock(stripes)
+		w.noteHeld(stripes)
+	}
+}
+
+// tryHold is hold, but is left with no lock rather than wait for one.
+func (w *worker) tryHold(stripes keyspace.Stripes) bool {
+	w.engine.space.Unlock(w.held)
+	if w.held = 0; !w.engine.space.TryLock(stripes) {
+		return false
+	}
+	w.noteHeld(stripes)
+	return true
+}
+
+// holdAlso adds locks, and reports whether it kept the others all the while.
+// Waiting for one out of order could deadlock, so then it starts again.
+func (w *worker) holdAlso(stripes keyspace.Stripes) (unbroken bool) {
+	if unbroken = w.engine.space.TryLock(stripes &^ w.held); unbroken {
+		w.noteHeld(w.held | stripes)
+	} else {
+		w.hold(w.held | stripes)
+	}
+	return unbroken
+}
+
+// noteHeld reads what others change only under the locks that it matters to.
+func (w *worker) noteHeld(stripes keyspace.Stripes) {
+	if w.held = stripes; stripes != 0 {
+		w.Logging = w.engine.Store.Logging()
+		w.observe()
+	}
+}
