@@ -92,7 +92,9 @@ func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 	harness.RedoubtOnly(t)
 	drawn, commands := map[string]bool{}, grammar.New(1, "*/*.txt")
 	for range 100_000 {
-		drawn[strings.ToLower(commands.Next()[0])] = true
+		args := commands.Next()
+		drawn[strings.ToLower(args[0])] = true
+		drawn[strings.ToLower(strings.Join(args[:min(2, len(args))], "|"))] = true // as a subcommand
 	}
 	c := harness.Start(t).Connect()
 	for _, category := range []string{"read", "write"} {

@@ -73,7 +73,7 @@ func persist(c *command.Context) error {
 func expiryIn(unit command.TimeUnit) func(*command.Context) error {
 	const noKey, noExpiry = -2, -1
 	return func(c *command.Context) error {
-		value := c.Lookup(c.Args[1])
+		value := peek.lookup(c, c.Args[1])
 		switch ms := value.ExpiresAtMs; {
 		case !value.Exists():
 			c.Reply.Int(noKey)

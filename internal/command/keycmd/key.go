@@ -5,6 +5,7 @@ import (
 
 	"redoubt/internal/command"
 	"redoubt/internal/event"
+	"redoubt/internal/keyspace"
 )
 
 const errSameKey command.Error = "ERR source and destination objects are the same"
@@ -22,10 +23,26 @@ func del(c *command.Context) error {
 	return nil
 }
 
-func exists(c *command.Context) error {
+// A visit says whether a lookup counts as a use of the key, whatever the client has asked for.
+type visit bool
+
+const (
+	peek visit = false
+	use  visit = true
+)
+
+func (v visit) lookup(c *command.Context, key []byte) keyspace.Value {
+	asked := c.Keys.NoTouch
+	c.Keys.NoTouch = v == peek
+	value := c.Lookup(key)
+	c.Keys.NoTouch = asked
+	return value
+}
+
+func (v visit) countExisting(c *command.Context) error {
 	found := 0
 	for _, key := range c.Args[1:] {
-		if value := c.Lookup(key); value.Exists() {
+		if value := v.lookup(c, key); value.Exists() {
 			found++
 		}
 	}
@@ -34,7 +51,7 @@ func exists(c *command.Context) error {
 }
 
 func typeOf(c *command.Context) error {
-	c.Reply.Status(c.Lookup(c.Args[1]).Kind.String())
+	c.Reply.Status(peek.lookup(c, c.Args[1]).Kind.String())
 	return nil
 }
 

@@ -87,3 +87,16 @@ func TestTheFastPathAllocatesNothing(t *testing.T) {
 	h.ExpectNoAllocations("SET new v", "EXISTS new", "DEL new", "DEL new")
 	h.ExpectNoAllocations("EXPIRE k 10", "TTL k", "PERSIST k")
 }
+
+func TestAskingAboutAKeyIsNoUseOfIt(t *testing.T) {
+	h := commandtest.New(t, Commands, stringcmd.Commands)
+	h.Do("SET k v")
+	h.Keys.NowMs += 60_000
+	for _, line := range []string{"EXISTS k", "TYPE k", "TTL k", "PEXPIRETIME k", "TOUCH k"} {
+		h.Keys.NoTouch = line == "TOUCH k" // which overrules CLIENT NO-TOUCH
+		h.Do(line)
+		if _, usage := h.Keys.Inspect([]byte("k")); (usage.IdleMs == 0) != (line == "TOUCH k") {
+			t.Errorf("after %s the key has been idle for %d ms", line, usage.IdleMs)
+		}
+	}
+}
