@@ -183,6 +183,8 @@ func (w *worker) retry(waiting *waiter) {
 			w.endRun()
 			outcome.reply.Bytes, outcome.needs = w.Reply.Bytes, w.collectNeeds()
 			w.engine.endWait(waiting)
+		} else if waiting.session.mailbox.heldBytes.Load() != 0 {
+			waiting.session.conn.Wake()
 		}
 		w.session, w.Reply, w.Keys.DB, w.next = own, reply, db, next
 	}()

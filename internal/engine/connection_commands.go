@@ -115,7 +115,7 @@ func reset(c *cmd.Context) error {
 	s := sessionOf(c)
 	s.leaveModes()
 	s.worker.takeMail() // a client that has been told RESET expects no more messages
-	s.name, s.noEvict, s.noTouch, s.repliesOff, s.repliesToSkip, s.cachingFor = "", false, false, false, 0, 0
+	s.name, s.noEvict, s.noTouch, s.repliesOff, s.cachingChosen, s.repliesToSkip = "", false, false, false, false, 0
 	s.forgetUser()
 	c.Keys.DB, c.Reply.RESP3 = 0, false
 	c.Reply.Status("RESET")

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"strings"
 
 	"redoubt/internal/command"
 	"redoubt/internal/keyspace"
@@ -94,8 +95,8 @@ func (w *worker) finishReply() {
 			s.deferred.muted = true
 		}
 	}
-	if s.cachingFor > 0 && s.transaction == nil {
-		s.cachingFor--
+	if s.cachingChosen && s.transaction == nil && (s.lastCommand == nil || !strings.HasPrefix(s.lastCommand.FullName, "client|")) {
+		s.cachingChosen = false
 	}
 }
 

@@ -31,7 +31,7 @@ type session struct {
 	transaction   *transaction
 	repliesOff    bool
 	repliesToSkip int
-	cachingFor    int // the requests to which CLIENT CACHING still applies
+	cachingChosen bool // CLIENT CACHING applies to the next request
 
 	// Any goroutine may use these.
 	mailbox          mailbox

@@ -72,7 +72,7 @@ func (s *session) setTracking(next *tracking) {
 // track remembers the keys of a read, which are still locked.
 func (w *worker) track(request *command.Request) {
 	s, c := w.session, &w.engine.caches
-	if t, chosen := s.tracking, s.cachingFor > 0; t.broadcast || t.optIn && !chosen || t.optOut && chosen {
+	if t, chosen := s.tracking, s.cachingChosen; t.broadcast || t.optIn && !chosen || t.optOut && chosen {
 		return
 	}
 	// The read's own events, such as an expiry, are about what was cached before it.
@@ -183,7 +183,9 @@ func (w *worker) invalidateAll() {
 
 // sendInvalidation waits for no commit: a client that drops a key too early only reads it again.
 func (w *worker) sendInvalidation(t tracker, keys []byte) {
-	if t.redirect == 0 {
+	if t.redirect == 0 && t.session == w.session {
+		t.session.keep(letter{invalidation, keys}, 0) // until the running command has its reply
+	} else if t.redirect == 0 {
 		t.session.post(letter{invalidation, keys}, 0)
 	} else if target := w.engine.clients.find(t.redirect); target != nil {
 		target.post(letter{redirected, keys}, 0)

@@ -14,7 +14,7 @@ func clientTracking(c *cmd.Context) error {
 	case err != nil:
 		return err
 	case cmd.Is(c.Args[2], "off"):
-		next, s.cachingFor = nil, 0
+		next, s.cachingChosen = nil, false
 	case !cmd.Is(c.Args[2], "on"):
 		return cmd.ErrSyntax
 	default:
@@ -113,9 +113,7 @@ func clientCaching(c *cmd.Context) error {
 	case !yes && !no:
 		return cmd.ErrSyntax
 	}
-	if s.cachingFor = 2; s.worker.inTransaction { // this request and the next, or the rest of this one
-		s.cachingFor = 1
-	}
+	s.cachingChosen = true
 	c.Reply.OK()
 	return nil
 }
@@ -135,7 +133,7 @@ func clientGetRedirect(c *cmd.Context) error {
 func clientTrackingInfo(c *cmd.Context) error {
 	s := sessionOf(c)
 	flags, prefixes := []string{"off"}, []string(nil)
-	if t, chosen := s.tracking, s.cachingFor > 0; t != nil {
+	if t, chosen := s.tracking, s.cachingChosen; t != nil {
 		prefixes, flags = t.prefixes, thoseSet(
 			flag{"on", true}, flag{"bcast", t.broadcast}, flag{"optin", t.optIn}, flag{"caching-yes", t.optIn && chosen},
 			flag{"optout", t.optOut}, flag{"caching-no", t.optOut && chosen}, flag{"noloop", t.noLoop}, flag{"broken_redirect", t.redirectBroken.Load()})

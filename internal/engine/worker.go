@@ -88,9 +88,10 @@ func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	w.startClock()
 
 	changes := w.Counts.Changes
-	if w.takeMail(); s.deferred != nil {
+	if s.deferred != nil {
 		w.resume()
 	}
+	w.takeMail()
 	for w.mayGoOn() {
 		w.serveBatch(input[w.consumed:])
 	}
@@ -120,6 +121,7 @@ func (w *worker) serveBatch(input []byte) {
 		w.serveWaiters()
 		w.hold(0)
 	}
+	w.takeMail()
 	parser := &w.session.parser
 	parser.MaxArgBytes, parser.Unauthenticated = w.MaxStringBytes, w.session.mustAuthenticate()
 	more, err := w.batch.Read(parser, input, w.engine.table, w.engine.space)

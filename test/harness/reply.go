@@ -46,7 +46,7 @@ func readValue(r *bufio.Reader) (Reply, error) {
 		reply.Text = text
 	case hasLength && strings.ContainsAny(line[:1], "$="):
 		reply.Text, err = readBulk(r, length)
-	case hasLength && strings.ContainsAny(line[:1], "*~"):
+	case hasLength && strings.ContainsAny(line[:1], "*~>"):
 		reply.Items, err = readItems(r, length)
 	case hasLength && reply.Type == '%':
 		reply.Items, err = readItems(r, 2*length)
@@ -100,7 +100,7 @@ func (r Reply) Texts() []string {
 	return texts
 }
 
-func (r Reply) isAggregate() bool { return r.Type == '*' || r.Type == '~' || r.Type == '%' }
+func (r Reply) isAggregate() bool { return r.Type == '*' || r.Type == '~' || r.Type == '>' || r.Type == '%' }
 
 // Sorted returns the reply with its items in order, moving them in groups of
 // the given size: 2 keeps a field with its value.
@@ -143,8 +143,8 @@ func (r Reply) nested() string {
 		return "=" + strconv.QuoteToASCII(r.Text)
 	case '*':
 		return "[" + join(r.Items) + "]"
-	case '~':
-		return "~[" + join(r.Items) + "]"
+	case '~', '>':
+		return string(r.Type) + "[" + join(r.Items) + "]"
 	case '%':
 		return "{" + join(r.Items) + "}"
 	}

@@ -19,7 +19,7 @@ type mark struct {
 func parseMark(name, argument string) (m mark, err error) {
 	m = mark{name: name, argument: argument}
 	switch name {
-	case "", "unordered", "pairs", "scan", "await", "as", "blocks":
+	case "", "unordered", "pairs", "scan", "await", "as", "blocks", "silent":
 	case "any", "only":
 		m.pattern, err = regexp.Compile(argument)
 	case "between":

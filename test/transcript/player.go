@@ -46,6 +46,9 @@ func (p *Player) Play(step *Step) string {
 	if !slices.Equal(args, []string{"..."}) {
 		_ = c.Write(harness.Encode(args...)) // a closed connection shows in the read
 	}
+	if step.mark.name == "silent" {
+		return "sent"
+	}
 	reply, err := c.Read()
 	if harness.IsHangUp(err) {
 		delete(p.connections, step.Connection)
