@@ -26,6 +26,7 @@ func (v *View) Flush(db int) (keys int) {
 		if t := tables[db]; t != nil {
 			keys += t.count
 			tables[db] = nil
+			t.totalBytes.Add(-t.accountedBytes)
 			t.drop()
 		}
 	}

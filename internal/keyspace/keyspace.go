@@ -8,10 +8,11 @@
 //
 // All access goes through a View, under the locks of the keys' stripes, taken
 // in ascending order. Every change passes through table.put or table.remove,
-// which keep three things true:
+// which keep four things true:
 //
 //   - a running Snapshot has the entry as it was before the change;
 //   - the bounds that lead the sweep to expired keys are never too late;
+//   - the count of all bytes, which maxmemory is held against, is nearly exact;
 //   - the View knows what it changed, so that a later reader can be made to
 //     wait for the log position of that change.
 //
@@ -45,6 +46,7 @@ type Keyspace struct {
 	reshapedAt int64
 
 	snapshotBehind atomic.Bool
+	totalBytes     atomic.Int64
 	policy         atomic.Pointer[Policy]
 }
 
@@ -56,6 +58,7 @@ type stripe struct {
 	mu            sync.Mutex
 	tables        []*table // by database; nil until first written
 	lastWrittenAt int64
+	window        uint64 // where the last sample for eviction started
 	writtenAt     [writeBuckets]int64
 }
 

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 	"hash/maphash"
+	"sync/atomic"
 
 	"redoubt/internal/hashdir"
 	"redoubt/internal/offheap"
@@ -18,11 +19,14 @@ type table struct {
 	capture   *capture // set until a running snapshot has walked this table
 	expiries  expiries
 	boxes     boxes
-	arena     offheap.Arena
+
+	totalBytes     *atomic.Int64 // the keyspace's
+	accountedBytes int64         // this table's part of them
+	arena          offheap.Arena
 }
 
-func newTable(seed maphash.Seed) *table {
-	t := &table{seed: seed, expiries: expiries{earliestMs: never, earliestOfPassMs: never}}
+func (k *Keyspace) newTable() *table {
+	t := &table{seed: k.seed, totalBytes: &k.totalBytes, expiries: expiries{earliestMs: never, earliestOfPassMs: never}}
 	first := new(segment)
 	t.refill(first, nil, minSegmentSlots)
 	t.directory = hashdir.New(first)
@@ -96,6 +100,7 @@ func (t *table) put(p *place, key []byte, value *Value) {
 		t.expectExpiry(p.hash, dueMs)
 		t.expiries.note(value.ExpiresAtMs)
 	}
+	t.account()
 }
 
 // dueMs is when an entry or one of its elements next expires, or zero for never.
@@ -160,6 +165,7 @@ func (t *table) remove(p *place) {
 	if p.segment.isSparse() {
 		t.shrink(p.hash)
 	}
+	t.account()
 }
 
 // drop frees the table, or leaves that to the snapshot which still reads it.

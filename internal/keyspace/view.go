@@ -180,7 +180,7 @@ func (v *View) put(key []byte, value *Value, bringsClock bool) {
 	}
 	var at location
 	if v.locate(&at, key); at.table == nil {
-		at.table = newTable(v.space.seed)
+		at.table = v.space.newTable()
 		at.stripe.tables[v.DB] = at.table
 	}
 	if at.entry == nil && v.OnCreated != nil {

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	// The heap may grow by an eighth between collections, and always by this much.
+	// The heap may grow by an eighth between collections, and by this much
+	// unless that is more than a sixteenth of the limit.
 	minHeadroomBytes = 32 << 20
 
 	checkInterval = 200 * time.Millisecond
@@ -41,29 +42,36 @@ func Keep(ctx context.Context, dataBytes func() int64) {
 	defer ticker.Stop()
 	k := keeper{dataBytes: dataBytes}
 	k.overheadBytes = k.slackBytes()
-	for checks := 1; ; checks++ {
+	for checks := 0; ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-pressure:
+			time.Sleep(relieve())
 		case <-ticker.C:
+			if checks++; checks%checksPerTrim == 0 {
+				offheap.Trim()
+			}
+			k.check()
 		}
-		if checks%checksPerTrim == 0 {
-			offheap.Trim()
-		}
-		k.check()
+		measureHoles()
 	}
 }
 
 // pace sets the collector's next goal, and runs again after each collection.
 func pace() {
-	debug.SetGCPercent(growthPercent(metric("/gc/heap/live:bytes")))
+	debug.SetGCPercent(growthPercent(metric("/gc/heap/live:bytes"), limitBytes.Load()))
 	runtime.AddCleanup(new(*byte), func(struct{}) { pace() }, struct{}{})
 }
 
-func growthPercent(liveBytes int64) int {
+func growthPercent(liveBytes, limitBytes int64) int {
 	const runtimeMinHeapBytes = 4 << 20 // which the percentage multiplies too
 	liveBytes = max(liveBytes, runtimeMinHeapBytes)
-	return int(100 * max(minHeadroomBytes, liveBytes/8) / liveBytes)
+	headroomBytes := max(minHeadroomBytes, liveBytes/8)
+	if limitBytes != 0 {
+		headroomBytes = min(headroomBytes, max(limitBytes/16, runtimeMinHeapBytes))
+	}
+	return int(max(100*headroomBytes/liveBytes, 1))
 }
 
 type keeper struct {

@@ -1,12 +1,14 @@
 // Package offheap allocates small blocks in memory that the garbage collector
 // neither scans nor counts.
 //
-// The process maps chunks of 64 MB and cuts them into pages of 32 KB. An Arena
+// The process maps chunks of 64 MB and cuts them into pages of 16 KB. An Arena
 // takes pages from the shared pool and fills each with blocks of one size
 // class; a page whose last block is freed goes back to the pool, and Trim
-// hands idle pages back to the system. Chunks are never unmapped and blocks
-// are reached through bounds-checked slices, so a stale Ref can read wrong
-// bytes but cannot fault.
+// hands idle pages back to the system. Compact moves blocks together, with
+// their owner's help, so that a few cannot keep many pages.
+//
+// Chunks are never unmapped and blocks are reached through bounds-checked
+// slices, so a stale Ref can read wrong bytes but cannot fault.
 //
 // Large []byte slabs on the Go heap would also go unscanned, but they count
 // towards the collector's pacing, and a part of one cannot be given back.
@@ -39,24 +41,34 @@ func (r Ref) page() *page {
 // Arena owns blocks that can be released together. The zero value is empty.
 // It is not safe for concurrent use.
 type Arena struct {
-	open      [classCount]pageList // pages with a free block
-	full      pageList
 	usedBytes int64
+	pages     int
+	full      pageList
+	bins      [classCount]bin
+}
+
+// bin is an arena's share of one class.
+type bin struct {
+	open        pageList // pages with a free block
+	pages, free int
 }
 
 // Alloc returns a block of at least size bytes, which is at most MaxBlockBytes.
 // Its contents are arbitrary.
 func (a *Arena) Alloc(size int) Ref {
 	class := classOf(size)
-	p := a.open[class].first
+	b := &a.bins[class]
+	p := b.open.first
 	if p == nil {
 		p = pool.take()
 		p.format(class)
-		a.open[class].push(p)
+		b.open.push(p)
+		a.pages, b.pages, b.free = a.pages+1, b.pages+1, b.free+int(p.capacity)
 	}
+	b.free--
 	ref := p.takeBlock()
 	if p.isFull() {
-		a.open[class].remove(p)
+		b.open.remove(p)
 		a.full.push(p)
 	}
 	a.usedBytes += int64(classBytes[class])
@@ -66,25 +78,34 @@ func (a *Arena) Alloc(size int) Ref {
 // Free gives back a block of this arena.
 func (a *Arena) Free(ref Ref) {
 	p := ref.page()
+	b := &a.bins[p.class]
 	if p.isFull() {
 		a.full.remove(p)
-		a.open[p.class].push(p)
+		b.open.push(p)
 	}
+	b.free++
 	p.returnBlock(ref)
 	a.usedBytes -= int64(classBytes[p.class])
 	if p.live == 0 {
-		a.open[p.class].remove(p)
+		a.detach(p)
 		pool.give(p)
 	}
+}
+
+// detach takes an open page out of the arena.
+func (a *Arena) detach(p *page) {
+	b := &a.bins[p.class]
+	b.open.remove(p)
+	a.pages, b.pages, b.free = a.pages-1, b.pages-1, b.free-int(p.capacity-p.live)
 }
 
 // Release frees every block, in a time that grows with the number of pages.
 func (a *Arena) Release() {
 	a.full.release()
-	for class := range a.open {
-		a.open[class].release()
+	for class := range a.bins {
+		a.bins[class].open.release()
 	}
-	a.usedBytes = 0
+	*a = Arena{}
 }
 
 // UsedBytes is the size of all live blocks.

@@ -38,7 +38,7 @@ func verify(t *testing.T, a *Arena, live []block) {
 
 func TestSizeClassesWasteLittle(t *testing.T) {
 	for size := 1; size <= MaxBlockBytes; size++ {
-		if got := int(classBytes[classOf(size)]); got < size || got-size > max(unitBytes-1, size/8) {
+		if got := int(classBytes[classOf(size)]); got < size || got-size > max(unitBytes-1, size/4) {
 			t.Fatalf("%d bytes get a block of %d", size, got)
 		}
 	}

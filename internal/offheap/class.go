@@ -5,16 +5,20 @@ import "math/bits"
 // MaxBlockBytes is the size of the largest block.
 const MaxBlockBytes = 4096
 
-const classCount = 64
+const classCount = 58
 
-// Sizes rise by 4 bytes up to 64, and then by eight steps for each doubling,
-// so that rounding wastes at most an eighth of a block.
+// Sizes rise by 4 bytes up to 64, and then by eight steps for each doubling.
+// Each is stretched over what its page would otherwise leave unused, so that a
+// block's size is its whole cost; that merges some of the largest.
 var classBytes, classByUnits = sizeClasses()
 
 func sizeClasses() (sizes [classCount]uint16, byUnits [MaxBlockBytes/unitBytes + 1]uint8) {
-	size, units := 0, 0
+	step, units := 0, 0
 	for class := range sizes {
-		size += max(unitBytes, 1<<bits.Len(uint(size))/16)
+		for step < max(units, 1)*unitBytes {
+			step += max(unitBytes, 1<<bits.Len(uint(step))/16)
+		}
+		size := pageBytes / (pageBytes / step) / unitBytes * unitBytes
 		sizes[class] = uint16(size)
 		for ; units*unitBytes <= size; units++ {
 			byUnits[units] = uint8(class)

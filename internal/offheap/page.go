@@ -4,7 +4,7 @@ import "encoding/binary"
 
 const (
 	unitBytes    = 4
-	pageBytes    = 32 << 10
+	pageBytes    = 16 << 10
 	unitsPerPage = pageBytes / unitBytes
 	noBlock      = 0xffff
 )

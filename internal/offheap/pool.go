@@ -89,8 +89,16 @@ func (p *pagePool) mapChunk() {
 
 // Trim hands back to the system the free pages that nobody has needed since
 // the call before.
-func Trim() {
+func Trim() { trim(false) }
+
+// TrimAll hands back every free page.
+func TrimAll() { trim(true) }
+
+func trim(all bool) {
 	pool.mu.Lock()
+	if all {
+		pool.idle = len(pool.resident)
+	}
 	idle := slices.Clone(pool.resident[:pool.idle])
 	pool.resident = slices.Delete(pool.resident, 0, pool.idle)
 	pool.idle = len(pool.resident)
