@@ -78,3 +78,15 @@ func TestWithoutALogAPanicInAWriteIsOwnedUpTo(t *testing.T) {
 	c.ExpectNext("+OK", internalError("badwrite", "may have had a part of its effect"), `"kept"`)
 	r.connect().Expect("+OK", "SET", "key", "value")
 }
+
+func TestAPanicUndoesItsWholeTransaction(t *testing.T) {
+	r := start(t, setup{})
+	c, subscriber := r.connect(), r.connect()
+	subscriber.Must("SUBSCRIBE", "news")
+	c.Send("MULTI\r\nSET first 1\r\nPUBLISH news early\r\nbadread key\r\nEXEC\r\n")
+	c.ExpectNext("+OK", "+QUEUED", "+QUEUED", "+QUEUED", internalError("exec", "had no effect"))
+	r.awaitLoaded()
+	c.Expect(":0", "DBSIZE")
+	c.Must("PUBLISH", "news", "later")
+	subscriber.ExpectNext(`["message" "news" "later"]`)
+}
