@@ -30,7 +30,8 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		}
 		info := c.Must("COMMAND", "INFO", name).Items[0].Items
 		arity, words := info[arityField].Int(), int64(len(strings.Split(name, "|")))
-		if needsConfigFile := name == "config|rewrite"; len(info[subcommandsField].Items) == 0 && !needsConfigFile {
+		needsConfiguration := slices.Contains([]string{"acl|load", "acl|save", "config|rewrite", "debug"}, name)
+		if len(info[subcommandsField].Items) == 0 && !needsConfiguration {
 			require("at work", func(reply string) bool { return !strings.HasPrefix(reply, "-") })
 		}
 		if arity != -words {

@@ -71,11 +71,11 @@ func TestBadConfigIsRefusedWithItsPlace(t *testing.T) {
 	t.Parallel()
 	harness.RedoubtOnly(t)
 	for line, facts := range map[string][]string{
-		"apendonly yes":              {"apendonly", "appendonly"},
-		"appendfsync sometimes":      {"appendfsync", "everysec"},
-		`requirepass "unclosed`:      {"quote"},
-		"include absent.conf":        {"absent.conf"},
-		`rename-command FLUSHALL ""`: {"rename-command"},
+		"apendonly yes":             {"apendonly", "appendonly"},
+		"appendfsync sometimes":     {"appendfsync", "everysec"},
+		`requirepass "unclosed`:     {"quote"},
+		"include absent.conf":       {"absent.conf"},
+		`rename-command FLUSHAL ""`: {"rename-command", "no such command"},
 	} {
 		t.Run(strings.Fields(line)[0], func(t *testing.T) {
 			t.Parallel()

@@ -2,6 +2,7 @@ package admin
 
 import (
 	cmd "redoubt/internal/command"
+	"redoubt/internal/engine"
 )
 
 func texts(args [][]byte) []string {
@@ -20,7 +21,11 @@ func (a *Admin) configGet(c *cmd.Context) error {
 }
 
 func (a *Admin) configSet(c *cmd.Context) error {
-	ignored, err := a.Settings.Set(texts(c.Args[2:]), a.Apply)
+	set := a.Settings.Set
+	if a.Settings.Current().ProtectedConfigs.Allows(engine.IsLocal(c)) {
+		set = a.Settings.SetProtected
+	}
+	ignored, err := set(texts(c.Args[2:]), a.Apply)
 	if err != nil {
 		return generic(err)
 	}
@@ -37,7 +42,7 @@ func (a *Admin) LogIgnored(directives []string) {
 }
 
 func (a *Admin) configRewrite(c *cmd.Context) error {
-	c.Caller.Await(func() (string, error) { return "OK", generic(a.Settings.Rewrite()) })
+	c.Caller.Await(func() (string, error) { return "OK", generic(a.Settings.Rewrite(a.Engine.Users())) })
 	return nil
 }
 

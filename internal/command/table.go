@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,20 +14,26 @@ type Family struct {
 	Commands []Spec
 }
 
+// maxNameBytes bounds a real name, with its parent's.
+const maxNameBytes = 48
+
 // Table finds commands by name.
 type Table struct {
-	byName map[string]*Spec // subcommands too, as "parent|name"
-	top    []*Spec
-	all    []*Spec
+	byName      map[string]*Spec // subcommands too, as "parent|name"
+	byCall      map[string]*Spec // what requests may start with, after any renaming
+	longestCall int
+	top         []*Spec
+	all         []*Spec
 }
 
 // NewTable copies the commands of some families, and completes their Specs.
 func NewTable(families ...Family) *Table {
-	t := &Table{byName: make(map[string]*Spec)}
+	t := &Table{byName: make(map[string]*Spec), byCall: make(map[string]*Spec)}
 	for _, family := range families {
 		for _, spec := range family.Commands {
 			t.top = append(t.top, &spec)
 			t.add(&spec, family.Group, spec.Name)
+			t.answerTo(spec.Name, &spec)
 		}
 	}
 	return t
@@ -52,17 +59,62 @@ func (t *Table) add(spec *Spec, group, fullName string) {
 	}
 }
 
-// Commands returns the commands, without their subcommands.
+func (t *Table) answerTo(name string, spec *Spec) {
+	t.byCall[name], t.longestCall = spec, max(t.longestCall, len(name))
+}
+
+// The errors of Rename. They name nothing, as a new name is a secret.
+var (
+	ErrNoSuchCommand = errors.New("there is no such command")
+	ErrNameTaken     = errors.New("the new name is that of another command")
+)
+
+// Rename changes what requests must call a command, or takes it away if to is
+// empty. Find, and all that the command logs, keep its real name. The table must not be in use yet.
+func (t *Table) Rename(from, to string) error {
+	from, to = Lower([]byte(from)), Lower([]byte(to))
+	spec := t.byCall[from]
+	switch {
+	case spec == nil:
+		return ErrNoSuchCommand
+	case to != from && t.byCall[to] != nil:
+		return ErrNameTaken
+	}
+	delete(t.byCall, from)
+	if to == "" {
+		t.top = slices.DeleteFunc(t.top, func(other *Spec) bool { return other == spec })
+		return nil
+	}
+	t.answerTo(to, spec)
+	spec.runAs([]byte(strings.ToUpper(spec.Name)))
+	return nil
+}
+
+// runAs puts a name into each request just before it runs. Doing so when it is
+// resolved would let the next request of a batch get by with that name.
+func (s *Spec) runAs(name []byte) {
+	if run := s.Run; run != nil {
+		s.Run = func(c *Context) error {
+			c.Args[0] = name
+			return run(c)
+		}
+	}
+	for i := range s.Subcommands {
+		s.Subcommands[i].runAs(name)
+	}
+}
+
+// Commands returns the commands that can be called, without their subcommands.
 func (t *Table) Commands() []*Spec { return t.top }
 
 // All returns commands and subcommands, indexed by ID.
 func (t *Table) All() []*Spec { return t.all }
 
-// Find returns the command with this full name, in any case, or nil.
+// Find returns the command with this full and real name, in any case, or nil.
 func (t *Table) Find(fullName []byte) *Spec { return t.find("", fullName) }
 
 func (t *Table) find(parent string, name []byte) *Spec {
-	var room [48]byte
+	var room [maxNameBytes]byte
 	if len(parent)+1+len(name) > len(room) {
 		return nil
 	}
@@ -70,22 +122,31 @@ func (t *Table) find(parent string, name []byte) *Spec {
 	if parent != "" {
 		lower = append(append(lower, parent...), '|')
 	}
-	for _, b := range name {
-		lower = append(lower, toLower(b))
-	}
-	return t.byName[string(lower)]
+	return t.byName[string(appendLower(lower, name))]
 }
 
 // Resolve returns the command that a request names, or nil.
 func (t *Table) Resolve(args [][]byte) *Spec {
-	spec := t.Find(args[0])
-	switch {
-	case spec == nil || spec.IsSubcommand():
-		return nil
-	case spec.Subcommands != nil && len(args) > 1:
+	spec := t.called(args[0])
+	if spec != nil && spec.Subcommands != nil && len(args) > 1 {
 		return t.find(spec.Name, args[1])
 	}
 	return spec
+}
+
+func (t *Table) called(name []byte) *Spec {
+	if len(name) > t.longestCall {
+		return nil
+	}
+	var room [maxNameBytes]byte
+	return t.byCall[string(appendLower(room[:0], name))]
+}
+
+func appendLower(to, name []byte) []byte {
+	for _, b := range name {
+		to = append(to, toLower(b))
+	}
+	return to
 }
 
 // IsSubcommand reports whether the command has a parent.
@@ -106,8 +167,8 @@ func (t *Table) Refusal(spec *Spec, args [][]byte) error {
 const maxQuotedBytes = 128
 
 func (t *Table) unknown(args [][]byte) error {
-	if parent := t.Find(args[0]); parent != nil && parent.Subcommands != nil {
-		return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", excerpt(args[1], maxQuotedBytes), strings.ToUpper(parent.Name))
+	if parent := t.called(args[0]); parent != nil && parent.Subcommands != nil {
+		return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", excerpt(args[1], maxQuotedBytes), bytes.ToUpper(args[0]))
 	}
 	var quoted []byte
 	for _, arg := range args[1:] {

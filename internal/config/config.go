@@ -50,6 +50,15 @@ type Config struct {
 	MaxBulkBytes        int
 	MaxQueryBufferBytes int
 
+	Users                []User
+	ACLFile              string // absolute, or empty for none
+	ACLLogLength         int
+	AllChannelsByDefault bool
+	Renames              []Rename
+	ProtectedConfigs     Permission
+	DebugCommand         Permission
+	TLS                  TLS
+
 	OutputLimits    BufferLimits
 	MaxClientMemory Share
 
@@ -151,10 +160,13 @@ func (c *Config) derive() {
 	if c.EventLoops == 0 {
 		c.EventLoops = min(runtime.GOMAXPROCS(0), MaxEventLoops)
 	}
-	for _, path := range []*string{&c.UnixSocket, &c.LogFile, &c.PidFile} {
-		*path = resolve(c.Dir, *path)
+	for _, path := range []*string{&c.UnixSocket, &c.LogFile, &c.PidFile, &c.ACLFile} {
+		*path = c.Path(*path)
 	}
 }
+
+// Path interprets a path in a directive, unless it is empty.
+func (c *Config) Path(path string) string { return resolve(c.Dir, path) }
 
 func (c *Config) clone() *Config {
 	next := *c

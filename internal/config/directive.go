@@ -21,9 +21,10 @@ type trait uint8
 
 const (
 	immutable trait = 1 << iota // CONFIG SET refuses it
-	protected                   // the same, since it would let a client write any file
+	protected                   // the same without enable-protected-configs, since it would let a client write any file
 	unlisted                    // CONFIG GET matches it by name, never by pattern
 	secret                      // its value is a password
+	reread                      // it names a TLS file, which CONFIG SET reads again even if the name is the same
 )
 
 // A directive is one row of the table.
@@ -98,6 +99,12 @@ func all(t trait, directives ...*directive) []*directive {
 		d.with(t)
 	}
 	return directives
+}
+
+// IsSecret reports whether the value of the named directive must not be shown in a log.
+func IsSecret(name string) bool {
+	d := byName[strings.ToLower(name)]
+	return d != nil && d.is(secret)
 }
 
 func (d *directive) is(t trait) bool { return d.traits&t != 0 }

@@ -83,7 +83,16 @@ func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 //
 // Set returns the names that it added to Ignored, for the log.
 func (l *Live) Set(pairs []string, apply func(next *Config) error) (newlyIgnored []string, err error) {
-	directives, err := settable(pairs)
+	return l.set(pairs, protected, apply)
+}
+
+// SetProtected is Set for a client to whom enable-protected-configs applies.
+func (l *Live) SetProtected(pairs []string, apply func(next *Config) error) (newlyIgnored []string, err error) {
+	return l.set(pairs, 0, apply)
+}
+
+func (l *Live) set(pairs []string, barred trait, apply func(next *Config) error) (newlyIgnored []string, err error) {
+	directives, err := settable(pairs, barred)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +106,10 @@ func (l *Live) Set(pairs []string, apply func(next *Config) error) (newlyIgnored
 		if err := d.assign(next, pairs[2*i+1]); err != nil {
 			return nil, setFailed(strings.ToLower(pairs[2*i]), err)
 		}
-		if d.class == classImplemented && next.texts[d] != previous.texts[d] {
+		if d.is(reread) {
+			next.TLS.Rereads++
+		}
+		if d.class == classImplemented && (next.texts[d] != previous.texts[d] || d.is(reread)) {
 			firstChanged = cmp.Or(firstChanged, d.name)
 		}
 	}
@@ -111,7 +123,7 @@ func (l *Live) Set(pairs []string, apply func(next *Config) error) (newlyIgnored
 }
 
 // settable looks up the directives that pairs name.
-func settable(pairs []string) ([]*directive, error) {
+func settable(pairs []string, barred trait) ([]*directive, error) {
 	if len(pairs)%2 != 0 {
 		return nil, errors.New("syntax error")
 	}
@@ -124,7 +136,7 @@ func settable(pairs []string) ([]*directive, error) {
 			return nil, redisError("Unknown option or number of arguments for CONFIG SET - '" + name + "'")
 		case d.is(immutable):
 			return nil, setFailed(name, errors.New("can't set immutable config"))
-		case d.is(protected):
+		case d.is(barred):
 			return nil, setFailed(name, errors.New("can't set protected config"))
 		case slices.Contains(directives, d):
 			return nil, setFailed(name, errors.New("duplicate parameter"))

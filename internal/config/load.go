@@ -39,13 +39,14 @@ func Load(args []string) (*Live, error) {
 			return nil, err
 		}
 	}
+	l.place = "command line"
 	for _, flag := range given.flags {
 		if err := l.apply(flag); err != nil {
 			return nil, fmt.Errorf("command line: %w", err)
 		}
 	}
-	if err := l.defaultUser.check(l.config.RequirePass); err != nil {
-		return nil, err
+	if l.config.ACLFile != "" && len(l.config.Users) > 0 {
+		return nil, fmt.Errorf("%s: users cannot be defined both here and in an aclfile; keep them in one place", l.config.Users[0].Place)
 	}
 	l.config.derive()
 	live.current.Store(l.config)
@@ -55,10 +56,10 @@ func Load(args []string) (*Live, error) {
 
 // A loader applies statements, in order, to the default settings.
 type loader struct {
-	config      *Config
-	given       []*directive // once for each statement
-	grown       map[*directive]bool
-	defaultUser defaultUser
+	config *Config
+	given  []*directive // once for each statement
+	grown  map[*directive]bool
+	place  string // of the statement being applied
 
 	open      []fs.FileInfo // the chain of includes
 	filesRead int
@@ -81,6 +82,7 @@ func (l *loader) load(source string, r io.Reader) error {
 		number++
 		s, err := parseLine(line)
 		if s != nil {
+			l.place = fmt.Sprintf("%s:%d", source, number)
 			err = l.apply(s)
 		}
 		if err != nil {
@@ -106,7 +108,9 @@ func (l *loader) apply(s *statement) error {
 	case s.name == "include":
 		err = l.include(s)
 	case s.name == "user":
-		err = l.defaultUser.describe(s.values)
+		err = l.addUser(s)
+	case s.name == "rename-command":
+		err = l.addRename(s)
 	case slices.Contains(refusedStatements, s.name):
 		err = errors.New("not supported yet, and unsafe to ignore")
 	default:
@@ -128,8 +132,6 @@ func (l *loader) assign(d *directive, s *statement) error {
 		if text, err = existingDir(resolve(l.config.Dir, text)); err != nil {
 			return err
 		}
-	case d == passwordDirective:
-		l.defaultUser.notePassword(text)
 	case d.shape == growingList:
 		if l.grown[d] && text != "" {
 			text = l.config.texts[d] + " " + text

@@ -1,7 +1,7 @@
 package config
 
 import (
-	"crypto/sha256"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"os"
@@ -132,6 +132,19 @@ latency-tracking-info-percentiles 28.5
 hll-sparse-max-bytes 29
 stream-node-max-bytes 30
 stream-node-max-entries 31
+aclfile users.acl
+acllog-max-len 32
+acl-pubsub-default allchannels
+enable-protected-configs local
+enable-debug-command yes
+tls-port 33
+tls-cert-file a.crt
+tls-key-file a.key
+tls-ca-cert-file ca.crt
+tls-ca-cert-dir cas
+tls-auth-clients optional
+tls-protocols TLSv1.2
+tls-ciphers ECDHE-RSA-AES128-GCM-SHA256
 daemonize yes`)
 	got := *load(t, "redis.conf").Current()
 	got.texts = nil
@@ -140,6 +153,11 @@ daemonize yes`)
 		Port: 1, UnixSocket: dir + "/data/r.sock", UnixSocketPerm: 0o770, TCPBacklog: 2,
 		TCPKeepAlive: 3 * time.Second, IdleTimeout: 4 * time.Second, EventLoops: 5,
 		RequirePass: `a "b"`, MaxClients: 6, MaxBulkBytes: 2e6, MaxQueryBufferBytes: 2 << 30, Databases: 7,
+		ACLFile: dir + "/data/users.acl", ACLLogLength: 32, AllChannelsByDefault: true, ProtectedConfigs: "local", DebugCommand: "yes",
+		TLS: TLS{
+			Port: 33, CertFile: "a.crt", KeyFile: "a.key", CAFile: "ca.crt", CADir: "cas", ClientAuth: tls.VerifyClientCertIfGiven,
+			Versions: TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
+		},
 		Limits: types.Limits{
 			HashEntries: 8, HashValueBytes: 1000, IntegerSetEntries: 9, SetEntries: 10, SetValueBytes: 11,
 			SortedSetEntries: 12, SortedSetValueBytes: 1024, SparseHyperLogLogBytes: 29, StreamNodeBytes: 30, StreamNodeEntries: 31,
@@ -215,47 +233,48 @@ func TestStandardInputComesBetweenFileAndFlags(t *testing.T) {
 func TestBadLines(t *testing.T) {
 	inTempDir(t)
 	for line, want := range map[string]string{
-		"apendonly yes":                    `unknown directive "apendonly"; did you mean "appendonly"?`,
-		"prot 1":                           `did you mean "port"?`,
-		"inlcude x":                        `did you mean "include"?`,
-		"frobnicate 1":                     `unknown directive "frobnicate"`,
-		"port=1":                           "port: a plain space must separate",
-		"port":                             "port: a value is missing",
-		"port 65536":                       "port: argument must be between 0 and 65535",
-		"port 1 # web":                     "a comment needs a line of its own",
-		"p\x00o\x00":                       "not UTF-8",
-		"bind 10.0.0.1,10.0.0.2":           "value 1 is not an IP address",
-		"dir missing":                      "no such file or directory",
-		"dir redis.conf":                   "is not a directory",
-		"dbfilename ../x":                  "can't be a path",
-		"databases 1000000000":             "between 1 and 1024",
-		"unixsocketperm 778":               "octal",
-		"proto-max-bulk-len 1.5gb":         "memory value",
-		"maxmemory 17179869184gb":          "memory value", // wraps to 0
-		"include missing.conf":             "missing.conf: no such file",
-		"include redis.conf":               "includes itself",
-		"include /dev/zero":                "larger than 4 MB",
-		"socket-mark-id 1":                 "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
-		"tls-port 6380":                    "not supported",
-		"aclfile users.acl":                "not supported",
-		"slaveof 10.0.0.1 6379":            "not supported",
-		"cluster-enabled yes":              "not supported",
-		"min-slaves-to-write 1":            "not supported",
-		"notify-keyspace-events Eq":        "Invalid event class",
-		"enable-protected-configs yes":     "not supported",
-		"loadmodule a.so":                  "not supported",
-		"user default on nopass ~* +get":   "not supported",
-		"user default off nopass ~* +@all": "not supported",
+		"apendonly yes":                           `unknown directive "apendonly"; did you mean "appendonly"?`,
+		"prot 1":                                  `did you mean "port"?`,
+		"inlcude x":                               `did you mean "include"?`,
+		"frobnicate 1":                            `unknown directive "frobnicate"`,
+		"port=1":                                  "port: a plain space must separate",
+		"port":                                    "port: a value is missing",
+		"port 65536":                              "port: argument must be between 0 and 65535",
+		"port 1 # web":                            "a comment needs a line of its own",
+		"p\x00o\x00":                              "not UTF-8",
+		"bind 10.0.0.1,10.0.0.2":                  "value 1 is not an IP address",
+		"dir missing":                             "no such file or directory",
+		"dir redis.conf":                          "is not a directory",
+		"dbfilename ../x":                         "can't be a path",
+		"databases 1000000000":                    "between 1 and 1024",
+		"unixsocketperm 778":                      "octal",
+		"proto-max-bulk-len 1.5gb":                "memory value",
+		"maxmemory 17179869184gb":                 "memory value", // wraps to 0
+		"include missing.conf":                    "missing.conf: no such file",
+		"include redis.conf":                      "includes itself",
+		"include /dev/zero":                       "larger than 4 MB",
+		"socket-mark-id 1":                        "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
+		"slaveof 10.0.0.1 6379":                   "not supported",
+		"cluster-enabled yes":                     "not supported",
+		"min-slaves-to-write 1":                   "not supported",
+		"notify-keyspace-events Eq":               "Invalid event class",
+		"loadmodule a.so":                         "not supported",
+		"user":                                    "a name is missing",
+		"tls-auth-clients-user cn":                "not supported",
+		"tls-protocols TLSv1.4":                   "the protocols are",
+		`tls-protocols "TLSv1.1 TLSv1.3"`:         "cannot be left out",
+		"tls-ciphers HIGH:!FIPS":                  "item 2 is not a suite or a keyword",
+		"tls-ciphers DHE-RSA-AES128-GCM-SHA256":   "leaves no suite",
+		"tls-ciphersuites TLS_AES_256_GCM_SHA384": "cannot be restricted",
 
-		"requirepass hunter2 hunter2":       "expected one value, not 2",
-		`requirepass "hunter2`:              "unbalanced quotes",
-		"requirepass=hunter2":               `did you mean "requirepass"`,
-		"requirepasshunter2 x":              `did you mean "requirepass"`,
-		"requirpass:hunter2":                `did you mean "requirepass"`,
-		"requirpass hunter2":                `did you mean "requirepass"`,
-		"hunter2":                           "neither a directive nor a comment",
-		"user default on >hunter2 ~* +@all": "not supported",
-		"rename-command CONFIG hunter2":     "not supported",
+		"requirepass hunter2 hunter2":     "expected one value, not 2",
+		`requirepass "hunter2`:            "unbalanced quotes",
+		"requirepass=hunter2":             `did you mean "requirepass"`,
+		"requirepasshunter2 x":            `did you mean "requirepass"`,
+		"requirpass:hunter2":              `did you mean "requirepass"`,
+		"requirpass hunter2":              `did you mean "requirepass"`,
+		"hunter2":                         "neither a directive nor a comment",
+		"rename-command CONFIG hunter2 x": "expected a command and its new name",
 	} {
 		writeFile(t, "redis.conf", "# first\r\n"+line+"\r\n")
 		_, err := Load([]string{"redis.conf"})
@@ -308,25 +327,5 @@ func TestIgnoredNamesEachOnce(t *testing.T) {
 	live := load(t, "--hz", "1", "--slave-read-only", "no", "--port", "1", "--hz", "2", "--replica-read-only", "no", "--maxmemory", "0")
 	if got := live.Ignored(); !slices.Equal(got, []string{"hz", "replica-read-only"}) {
 		t.Errorf("Ignored() = %q", got)
-	}
-}
-
-func userLine(password string) string {
-	return fmt.Sprintf("user default on sanitize-payload #%x ~* &* +@all\n", sha256.Sum256([]byte(password)))
-}
-
-func TestTheUserLineThatRedisWrites(t *testing.T) {
-	inTempDir(t)
-	for text, accepted := range map[string]bool{
-		"user default on nopass ~* &* +@all":                true,
-		userLine("a") + "requirepass a":                     true,
-		userLine("a"):                                       false,
-		userLine("b") + "requirepass a":                     false,
-		userLine("a") + "requirepass a\nrequirepass \"\"\n": false,
-	} {
-		writeFile(t, "redis.conf", text)
-		if _, err := Load([]string{"redis.conf"}); (err == nil) != accepted {
-			t.Errorf("%q: error %v", text, err)
-		}
 	}
 }

@@ -51,7 +51,7 @@ func TestRewrite(t *testing.T) {
 			heading + `requirepass "a\"\r\nport 1"` + "\n",
 		},
 		"old passwords go": {
-			"requirepass x\nrequirepass a\n" + userLine("a"), []string{"requirepass", "b"},
+			"requirepass x\nrequirepass a\n", []string{"requirepass", "b"},
 			"requirepass b\n",
 		},
 	} {
@@ -60,7 +60,7 @@ func TestRewrite(t *testing.T) {
 			inTempDir(t, "redis.conf", test.before, "other", other)
 			live := load(t, "redis.conf")
 			set(t, live, test.set...)
-			succeed(t, live.Rewrite())
+			succeed(t, live.Rewrite(nil))
 			expectFile(t, "redis.conf", test.after)
 			expectFile(t, "other", other)
 		})
@@ -71,15 +71,15 @@ func TestRewriteAfterTheFileWasEdited(t *testing.T) {
 	inTempDir(t, "redis.conf", "hz 5\n")
 	live := load(t, "redis.conf")
 	writeFile(t, "redis.conf", "future-directive 1\n\"half\nport none\nhz 6\n")
-	succeed(t, live.Rewrite())
+	succeed(t, live.Rewrite(nil))
 	expectFile(t, "redis.conf", "future-directive 1\n\"half\nport 6379\nhz 5\n")
 
 	writeFile(t, "redis.conf", "include gone\n")
-	expectError(t, live.Rewrite(), "Rewriting config file: ")
+	expectError(t, live.Rewrite(nil), "Rewriting config file: ")
 	expectFile(t, "redis.conf", "include gone\n")
 
 	succeed(t, os.Remove("redis.conf"))
-	succeed(t, live.Rewrite())
+	succeed(t, live.Rewrite(nil))
 	expectFile(t, "redis.conf", additionsHeading+"\nhz 5\n")
 }
 
@@ -87,7 +87,7 @@ func TestRewriteFollowsALinkAndKeepsTheMode(t *testing.T) {
 	inTempDir(t, "etc/real.conf", "port 1\n")
 	succeed(t, os.Chmod("etc/real.conf", 0o640))
 	succeed(t, os.Symlink("etc/real.conf", "redis.conf"))
-	succeed(t, load(t, "redis.conf", "--port", "2").Rewrite())
+	succeed(t, load(t, "redis.conf", "--port", "2").Rewrite(nil))
 	expectFile(t, "etc/real.conf", "port 2\n")
 	if mode := must(os.Stat("etc/real.conf")).Mode(); mode != 0o640 {
 		t.Errorf("mode %v", mode)
@@ -100,18 +100,18 @@ func TestRewriteFollowsALinkAndKeepsTheMode(t *testing.T) {
 func TestRewriteRefusesAFileTooLargeToLoad(t *testing.T) {
 	inTempDir(t, "redis.conf", "port 1\n")
 	live := load(t, "redis.conf", "--masteruser", strings.Repeat("x", maxTotalBytes))
-	expectError(t, live.Rewrite(), "would not load")
+	expectError(t, live.Rewrite(nil), "would not load")
 	expectFile(t, "redis.conf", "port 1\n")
 }
 
 func TestRewriteNeedsARegularFile(t *testing.T) {
-	expectError(t, load(t).Rewrite(), "The server is running without a config file")
+	expectError(t, load(t).Rewrite(nil), "The server is running without a config file")
 
 	inTempDir(t, "redis.conf", "")
 	live := load(t, "redis.conf")
 	succeed(t, os.Remove("redis.conf"))
 	succeed(t, os.Mkdir("redis.conf", 0o700))
-	expectError(t, live.Rewrite(), "not a regular file")
+	expectError(t, live.Rewrite(nil), "not a regular file")
 }
 
 func TestARewrittenFileGivesTheRunningSettings(t *testing.T) {
@@ -149,12 +149,12 @@ func TestARewrittenFileGivesTheRunningSettings(t *testing.T) {
 			name, value := pick(choices[:6])
 			set(t, live, name, value)
 		}
-		succeed(t, live.Rewrite())
+		succeed(t, live.Rewrite(nil))
 		rewritten := string(must(os.ReadFile("redis.conf")))
 		if !slices.Equal(load(t, "redis.conf").Get("*"), live.Get("*")) || !strings.Contains(rewritten, "include other") {
 			t.Fatalf("the settings changed:\n%s", rewritten)
 		}
-		succeed(t, live.Rewrite())
+		succeed(t, live.Rewrite(nil))
 		expectFile(t, "redis.conf", rewritten)
 	}
 }

@@ -38,15 +38,24 @@ func lines(file []byte) iter.Seq[string] {
 	}
 }
 
-// parseLine returns nil for a blank line or a comment.
-func parseLine(line string) (*statement, error) {
+// content returns a line without its indent, or nothing if it is a comment.
+func content(line string) (string, error) {
 	if strings.Contains(line, "\x00") {
-		return nil, errors.New("this is not UTF-8 text; save the file as UTF-8")
+		return "", errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	// Joining files leaves a mark on later lines too.
 	line = strings.TrimLeft(line, byteOrderMark+" \t\v\f\u00a0")
 	if strings.HasPrefix(line, "#") {
-		return nil, nil
+		return "", nil
+	}
+	return line, nil
+}
+
+// parseLine returns nil for a blank line or a comment.
+func parseLine(line string) (*statement, error) {
+	line, err := content(line)
+	if err != nil {
+		return nil, err
 	}
 	split, err := words.Split([]byte(line))
 	if len(split) == 0 {

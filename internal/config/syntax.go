@@ -67,6 +67,10 @@ func oneOf(choices ...string) syntax[string] {
 
 var fsyncPolicy = convert(oneOf("everysec", "always", "no"), func(name string) Fsync { return Fsync(name) })
 
+var permission = convert(oneOf("no", "yes", "local"), func(name string) Permission { return Permission(name) })
+
+var channelDefault = convert(oneOf("allchannels", "resetchannels"), func(name string) bool { return name == "allchannels" })
+
 var logLevel = convert(oneOf("debug", "verbose", "notice", "warning", "nothing"), func(name string) slog.Level {
 	return map[string]slog.Level{
 		"debug":   slog.LevelDebug - 4,

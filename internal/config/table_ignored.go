@@ -7,7 +7,7 @@ import (
 
 // These tune machinery that Redoubt does not have, or configure a feature that
 // cannot be turned on. Their defaults are Redis's, since clients read them.
-var ignoredDirectives = slices.Concat(internals, persistenceTuning, absentFeatures, replication, cluster, tls, otherVersions)
+var ignoredDirectives = slices.Concat(internals, persistenceTuning, absentFeatures, replication, cluster, tlsTuning, otherVersions)
 
 var (
 	anyInteger = integer(math.MinInt32, math.MaxInt32)
@@ -67,9 +67,6 @@ var persistenceTuning = []*directive{
 var absentFeatures = []*directive{
 	ignored("maxmemory-eviction-tenacity", integer(0, 100), "10"),
 	ignored("busy-reply-threshold lua-time-limit", longCount, "5000"),
-	ignored("acllog-max-len", longCount, "128"),
-	ignored("acl-pubsub-default", oneOf("allchannels", "resetchannels"), "resetchannels"),
-	ignored("enable-debug-command", permission, "no"),
 	ignored("enable-module-command", permission, "no"),
 	ignored("locale-collate", anyText, ""),
 	ignored("syslog-ident", anyText, "redis"),
@@ -78,7 +75,7 @@ var absentFeatures = []*directive{
 
 var replication = []*directive{
 	ignored("masterauth", anyText, "").with(secret),
-	ignored("masteruser", anyText, ""),
+	ignored("masteruser", anyText, "").with(secret),
 	ignored("bind-source-addr", anyText, ""),
 	ignored("min-replicas-max-lag min-slaves-max-lag", count, "10"),
 	ignored("propagation-error-behavior", oneOf("ignore", "panic", "panic-on-replicas"), "ignore"),
@@ -124,22 +121,15 @@ var cluster = []*directive{
 	ignored("cluster-require-full-coverage", yesNo, "yes"),
 }
 
-var tls = []*directive{
-	ignored("tls-auth-clients", oneOf("no", "yes", "optional"), "yes"),
-	ignored("tls-ca-cert-dir", anyText, ""),
-	ignored("tls-ca-cert-file", anyText, ""),
-	ignored("tls-cert-file", anyText, ""),
-	ignored("tls-ciphers", anyText, ""),
-	ignored("tls-ciphersuites", anyText, ""),
+var tlsTuning = []*directive{
+	ignored("tls-ciphersuites", everyTLS13Suite, ""),
 	ignored("tls-client-cert-file", anyText, ""),
 	ignored("tls-client-key-file", anyText, ""),
 	ignored("tls-client-key-file-pass", anyText, "").with(secret),
 	ignored("tls-cluster", yesNo, "no"),
 	ignored("tls-dh-params-file", anyText, ""),
-	ignored("tls-key-file", anyText, ""),
 	ignored("tls-key-file-pass", anyText, "").with(secret),
 	ignored("tls-prefer-server-ciphers", yesNo, "no"),
-	ignored("tls-protocols", anyText, ""),
 	ignored("tls-replication", yesNo, "no"),
 	ignored("tls-session-cache-size", count, "20480"),
 	ignored("tls-session-cache-timeout", count, "300"),
@@ -182,7 +172,6 @@ var otherVersions = all(unlisted,
 	ignored("slowlog-entry-max-string-len", integer(1, math.MaxInt), "128"),
 	ignored("stream-idmp-duration", integer(1, 86400), "100"),
 	ignored("stream-idmp-maxsize", integer(1, 10000), "100"),
-	ignored("tls-auth-clients-user", oneOf("cn", "uri", "off"), "off"),
 	ignored("vset-force-single-threaded-execution", yesNo, "no"),
 
 	// Valkey.
@@ -209,7 +198,7 @@ var otherVersions = all(unlisted,
 	ignored("mptcp", yesNo, "no"),
 	ignored("prefetch-batch-max-size", integer(0, 128), "16"),
 	ignored("primaryauth", anyText, "").with(secret),
-	ignored("primaryuser", anyText, ""),
+	ignored("primaryuser", anyText, "").with(secret),
 	ignored("rdb-version-check", oneOf("strict", "relaxed"), "strict"),
 	ignored("rdma-bind", addresses, ""),
 	ignored("rdma-completion-vector", threshold, "-1"),

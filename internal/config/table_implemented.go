@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/tls"
 	"io/fs"
 	"log/slog"
 	"math"
@@ -11,11 +12,8 @@ import (
 
 const maxDatabases = 1024
 
-// Loading treats these two specially.
-var (
-	dirDirective      = implemented("dir", anyText, ".", func(c *Config) *string { return &c.Dir }).with(protected)
-	passwordDirective = implemented("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass }).with(secret)
-)
+// Loading treats this one specially.
+var dirDirective = implemented("dir", anyText, ".", func(c *Config) *string { return &c.Dir }).with(protected)
 
 // When a feature arrives, its directive moves here from another table and
 // gains a field.
@@ -30,7 +28,22 @@ var implementedDirectives = []*directive{
 	implemented("event-loops", integer(0, MaxEventLoops), "0", func(c *Config) *int { return &c.EventLoops }).with(immutable),
 
 	implemented("protected-mode", yesNo, "yes", func(c *Config) *bool { return &c.ProtectedMode }),
-	passwordDirective,
+	implemented("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass }).with(secret),
+	implemented("aclfile", anyText, "", func(c *Config) *string { return &c.ACLFile }).with(immutable),
+	implemented("acllog-max-len", longCount, "128", func(c *Config) *int { return &c.ACLLogLength }),
+	implemented("acl-pubsub-default", channelDefault, "resetchannels", func(c *Config) *bool { return &c.AllChannelsByDefault }),
+	implemented("enable-protected-configs", permission, "no", func(c *Config) *Permission { return &c.ProtectedConfigs }).with(immutable),
+	implemented("enable-debug-command", permission, "no", func(c *Config) *Permission { return &c.DebugCommand }).with(immutable),
+
+	implemented("tls-port", portNumber, "0", func(c *Config) *int { return &c.TLS.Port }).with(immutable),
+	implemented("tls-cert-file", anyText, "", func(c *Config) *string { return &c.TLS.CertFile }).with(reread),
+	implemented("tls-key-file", anyText, "", func(c *Config) *string { return &c.TLS.KeyFile }).with(reread),
+	implemented("tls-ca-cert-file", anyText, "", func(c *Config) *string { return &c.TLS.CAFile }).with(reread),
+	implemented("tls-ca-cert-dir", anyText, "", func(c *Config) *string { return &c.TLS.CADir }).with(reread),
+	implemented("tls-auth-clients", clientAuth, "yes", func(c *Config) *tls.ClientAuthType { return &c.TLS.ClientAuth }),
+	implemented("tls-protocols", tlsVersions, "", func(c *Config) *TLSVersions { return &c.TLS.Versions }),
+	implemented("tls-ciphers", cipherList, "", func(c *Config) *[]uint16 { return &c.TLS.Ciphers }),
+
 	implemented("maxclients", integer(1, math.MaxUint32), "10000", func(c *Config) *int { return &c.MaxClients }),
 	implemented("proto-max-bulk-len", bytesFrom(1<<20), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),
 	implemented("client-query-buffer-limit", bytesFrom(1<<20), "1gb", func(c *Config) *int { return &c.MaxQueryBufferBytes }),

@@ -2,17 +2,11 @@ package config
 
 import "math"
 
-var (
-	permission    = oneOf("no", "yes", "local")
-	shutdownFlags = someOf("default", "save", "nosave", "now", "force")
-)
+var shutdownFlags = someOf("default", "save", "nosave", "now", "force")
 
 // A server that ignored these would be less safe than its operator believes,
 // or would fail something that relies on it.
 var unsupportedDirectives = []*directive{
-	unsupported("tls-port", portNumber, "0"),
-	unsupported("aclfile", anyText, ""),
-	unsupported("enable-protected-configs", permission, "no"),
 	unsupported("socket-mark-id", integer(0, math.MaxUint32), "0"),
 	unsupported("replicaof slaveof", primaryAddress, "").with(immutable),
 	unsupported("min-replicas-to-write min-slaves-to-write", count, "0"),
@@ -30,8 +24,9 @@ var unsupportedDirectives = []*directive{
 	unsupported("import-mode", yesNo, "no").with(unlisted),
 	unsupported("log-format", oneOf("legacy", "logfmt", "json"), "legacy", "logfmt").with(unlisted),
 	unsupported("rdma-port", portNumber, "0").with(unlisted),
+	unsupported("tls-auth-clients-user", oneOf("cn", "uri", "off"), "off").with(unlisted),
 	unsupported("unixsocketgroup", anyText, "").with(unlisted),
 }
 
 // refusedStatements have no neutral value, and CONFIG does not know them.
-var refusedStatements = []string{"loadmodule", "rename-command", "sentinel"}
+var refusedStatements = []string{"loadmodule", "sentinel"}

@@ -33,14 +33,19 @@ func (n *node) serve() (stop func(), err error) {
 	}
 	n.admin.Transport = n.loops
 	keepAlive := func() time.Duration { return n.settings.Current().TCPKeepAlive }
+	handshakes := transport.NewHandshakes(n.certificates.current.Load, n.loops.Adopt, n.logger)
 	for _, listener := range listeners {
-		n.logger.Info("Listening", "address", listener.Addr().String())
+		n.logger.Info("Listening", "address", listener.Addr().String(), "tls", listener.isTLS)
+		accept := n.loops.Accept
+		if listener.isTLS {
+			accept = handshakes.Accept
+		}
 		go func() {
 			select {
 			case <-n.ready:
 			case <-time.After(quickLoad):
 			}
-			n.loops.Accept(listener, keepAlive, n.logger)
+			accept(listener.Listener, keepAlive, n.logger)
 		}()
 	}
 	return func() {
@@ -49,18 +54,25 @@ func (n *node) serve() (stop func(), err error) {
 	}, nil
 }
 
+type port struct {
+	net.Listener
+	isTLS bool
+}
+
 // listen returns the listeners that it has opened, even with an error.
-func (n *node) listen() (listeners []net.Listener, err error) {
+func (n *node) listen() (listeners []port, err error) {
 	settings := n.settings.Current()
-	for _, address := range settings.Bind {
-		if settings.Port == 0 {
-			break
+	for i, number := range []int{settings.Port, settings.TLS.Port} {
+		if number == 0 {
+			continue
 		}
-		switch listener, err := transport.ListenTCP(address.Host, settings.Port, settings.TCPBacklog); {
-		case err == nil:
-			listeners = append(listeners, listener)
-		case !address.Optional || !transport.IsMissingAddress(err):
-			return listeners, err
+		for _, address := range settings.Bind {
+			switch listener, err := transport.ListenTCP(address.Host, number, settings.TCPBacklog); {
+			case err == nil:
+				listeners = append(listeners, port{listener, i == 1})
+			case !address.Optional || !transport.IsMissingAddress(err):
+				return listeners, err
+			}
 		}
 	}
 	if settings.UnixSocket != "" {
@@ -68,22 +80,26 @@ func (n *node) listen() (listeners []net.Listener, err error) {
 		if err != nil {
 			return listeners, fmt.Errorf("unixsocket: %w", err)
 		}
-		listeners = append(listeners, listener)
+		listeners = append(listeners, port{Listener: listener})
 	}
 	if len(listeners) == 0 {
-		return nil, errors.New("there is nowhere to listen: set port and bind, or unixsocket")
+		return nil, errors.New("there is nowhere to listen: set port or tls-port and bind, or unixsocket")
 	}
 	return listeners, nil
 }
 
-// maxConnections keeps descriptors back for files and loops. Go has already
+// maxConnections keeps descriptors back for files, loops and handshakes. Go has already
 // raised the limit as far as it may.
 func (n *node) maxConnections() int {
 	const forFiles, perLoop = 64, 3
 	var limit syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // fails only for a bad argument
 	settings := n.settings.Current()
-	connections := max(int(min(limit.Cur, math.MaxInt32))-forFiles-perLoop*settings.EventLoops, 1)
+	kept := forFiles + perLoop*settings.EventLoops
+	if settings.TLS.Port != 0 {
+		kept += transport.MaxHandshakes
+	}
+	connections := max(int(min(limit.Cur, math.MaxInt32))-kept, 1)
 	if connections < settings.MaxClients {
 		n.logger.Warn("The limit on open files allows fewer clients than maxclients; raise ulimit -n", "clients", connections)
 	}

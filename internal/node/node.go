@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"syscall"
 
@@ -37,6 +38,8 @@ type node struct {
 	engine   *engine.Engine
 	admin    admin.Admin
 	loops    *transport.Server
+
+	certificates certificates
 
 	ready     chan struct{} // closed when the data is loaded
 	shutdowns chan shutdown
@@ -84,6 +87,11 @@ func (n *node) run(launcher *launcher) (err error) {
 		removePidFile() // last, since scripts take it to mean that a new server can start
 	}()
 
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if err := n.secure(ctx); err != nil {
+		return err
+	}
 	stopServing, err := n.serve()
 	if err != nil {
 		return err
@@ -94,8 +102,6 @@ func (n *node) run(launcher *launcher) (err error) {
 	}
 	launcher.report(nil)
 
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	go n.admin.Watch(ctx)
 	go memory.Keep(ctx, func() (bytes int64) {
 		n.data.WithAllKeys(func() { bytes = n.data.Space.HeapBytes() })
@@ -111,13 +117,40 @@ func (n *node) assemble() (err error) {
 	}
 	n.admin = admin.Admin{
 		Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Shutdown: n.requestShutdown,
-		Apply: func(next *config.Config) error { return n.store.Reconfigure(storeOptions(next, n.logger)) },
+		Apply: n.apply,
 	}
 	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
 	n.engine = engine.New(parts, n.admin.Families()...)
 	n.admin.Engine = n.engine
 	n.admin.LogIgnored(n.settings.Ignored())
 	return nil
+}
+
+// secure comes before any port opens.
+func (n *node) secure(ctx context.Context) error {
+	if settings := n.settings.Current(); settings.TLS.Port != 0 {
+		if err := n.certificates.configure(settings, func() error { return nil }); err != nil {
+			return err
+		}
+		go n.certificates.watch(ctx, n.logger)
+	}
+	return n.engine.ConfigureAccess()
+}
+
+// apply puts all of a CONFIG SET into effect, or none.
+func (n *node) apply(next *config.Config) error {
+	current := n.settings.Current()
+	applyTheRest := func() error {
+		err := n.store.Reconfigure(storeOptions(next, n.logger))
+		if err == nil && next.RequirePass != current.RequirePass {
+			n.engine.Users().RequirePassword(next.RequirePass)
+		}
+		return err
+	}
+	if next.TLS.Port != 0 && !reflect.DeepEqual(next.TLS, current.TLS) {
+		return n.certificates.configure(next, applyTheRest)
+	}
+	return applyTheRest()
 }
 
 // onCommit is first called by the load, which starts after the loops.

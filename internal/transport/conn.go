@@ -49,6 +49,11 @@ func (c *Conn) Buffered() (input, output int64) { return c.inputBytes.Load(), c.
 // Wake has the session served again, whatever it waits for.
 func (c *Conn) Wake() { c.loop.post(func() { c.loop.woken = append(c.loop.woken, c) }) }
 
+// BetweenVisits has the connection's loop run errand, after any call of Serve that is under way.
+func (c *Conn) BetweenVisits(errand func()) {
+	c.loop.post(func() { c.loop.errands = append(c.loop.errands, errand) })
+}
+
 // Kill closes the connection and drops its unsent replies.
 func (c *Conn) Kill() {
 	c.killed.Store(true)

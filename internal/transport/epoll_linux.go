@@ -16,7 +16,7 @@ import (
 
 func newPoller(portable bool) (poller, error) {
 	if portable {
-		return newPumpPoller(), nil
+		return newBell(), nil
 	}
 	fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
@@ -87,10 +87,14 @@ func (p *epoll) close() {
 	_ = unix.Close(p.fd)
 }
 
-// attach takes the socket away from Go's own poller, by way of a duplicate.
+// attach takes a plain socket away from Go's own poller, by way of a duplicate.
 func (p *epoll) attach(c *Conn, accepted net.Conn) (socket, error) {
+	plain, isPlain := accepted.(syscall.Conn)
+	if !isPlain {
+		return newPumpedSocket(c, accepted), nil
+	}
 	defer func() { _ = accepted.Close() }()
-	raw, err := accepted.(syscall.Conn).SyscallConn()
+	raw, err := plain.SyscallConn()
 	if err != nil {
 		return nil, err
 	}

@@ -73,6 +73,15 @@ func setBacklog(listener net.Listener, backlog int) error {
 // Accept hands a listener's connections to the loops until it is closed. TCP
 // connections are probed after the idle time that keepAlive gives, if any.
 func (s *Server) Accept(listener net.Listener, keepAlive func() time.Duration, log *slog.Logger) {
+	accept(listener, s.Adopt, keepAlive, log)
+}
+
+// Accept is Server.Accept for a TLS port.
+func (h *Handshakes) Accept(listener net.Listener, keepAlive func() time.Duration, log *slog.Logger) {
+	accept(listener, h.begin, keepAlive, log)
+}
+
+func accept(listener net.Listener, take func(net.Conn), keepAlive func() time.Duration, log *slog.Logger) {
 	const retryAfter = 100 * time.Millisecond
 	for failing := false; ; {
 		accepted, err := listener.Accept()
@@ -93,6 +102,6 @@ func (s *Server) Accept(listener net.Listener, keepAlive func() time.Duration, l
 			probes := net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: max(idle/3, time.Second), Count: 3}
 			_ = tcp.SetKeepAliveConfig(probes) // fails if the client has gone, which a read will show
 		}
-		s.Adopt(accepted)
+		take(accepted)
 	}
 }

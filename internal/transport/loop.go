@@ -27,6 +27,7 @@ type loop struct {
 	pacer      pacer
 	traffic    Traffic
 	ending     bool
+	writers    sync.WaitGroup // of pumped sockets
 
 	holdsReplies atomic.Bool
 	wakePending  atomic.Bool
@@ -34,6 +35,8 @@ type loop struct {
 	mu        sync.Mutex // guards the rest, which other goroutines use
 	arrivals  []net.Conn
 	woken     []*Conn
+	pumped    []*Conn // whose pumps have finished a transfer
+	errands   []func()
 	stopped   bool
 	published Traffic
 }
@@ -73,6 +76,7 @@ func (l *loop) run() {
 	for c := range l.conns {
 		c.close(nil)
 	}
+	l.writers.Wait()
 	l.poller.close()
 	l.onEnd()
 }
@@ -117,15 +121,21 @@ func (l *loop) endTurn() {
 func (l *loop) takeMail() (stopped bool) {
 	l.wakePending.Store(false)
 	l.mu.Lock()
-	arrivals, woken, stopped := l.arrivals, l.woken, l.stopped
-	l.arrivals, l.woken = nil, nil
+	arrivals, woken, pumped, errands, stopped := l.arrivals, l.woken, l.pumped, l.errands, l.stopped
+	l.arrivals, l.woken, l.pumped, l.errands = nil, nil, nil, nil
 	l.mu.Unlock()
 
 	for _, accepted := range arrivals {
 		l.open(accepted)
 	}
+	for _, errand := range errands {
+		errand()
+	}
 	for _, c := range woken {
 		c.onWake()
+	}
+	for _, c := range pumped {
+		c.onReady()
 	}
 	return stopped
 }

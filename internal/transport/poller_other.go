@@ -2,4 +2,4 @@
 
 package transport
 
-func newPoller(bool) (poller, error) { return newPumpPoller(), nil }
+func newPoller(bool) (poller, error) { return newBell(), nil }

@@ -2,19 +2,8 @@ package transport
 
 import (
 	"net"
-	"sync"
 	"time"
 )
-
-// pumpPoller works on any net.Conn: for each, one goroutine blocks in Read and
-// another in Write, and they tell the loop when they have finished.
-type pumpPoller struct {
-	bell    chan struct{}
-	writers sync.WaitGroup
-
-	mu    sync.Mutex
-	ready []*Conn
-}
 
 const (
 	pumpReadBytes  = 16 << 10
@@ -24,48 +13,46 @@ const (
 	pumpLinger = time.Second
 )
 
-func newPumpPoller() *pumpPoller { return &pumpPoller{bell: make(chan struct{}, 1)} }
+// newPumpedSocket works on any net.Conn: one goroutine blocks in Read and another
+// in Write, and they tell the loop by its mail when they have finished.
+func newPumpedSocket(c *Conn, accepted net.Conn) *pumpedSocket {
+	l := c.loop
+	report := func() { l.post(func() { l.pumped = append(l.pumped, c) }) }
+	s := &pumpedSocket{conn: accepted, reader: newPump(), writer: newPump(), report: report}
+	s.reader.buffer = make([]byte, pumpReadBytes)
+	go s.reader.run(accepted.Read, report)
+	l.writers.Go(func() {
+		s.writer.run(accepted.Write, report)
+		_ = accepted.Close() // the last write has had its chance
+	})
+	return s
+}
 
-func (*pumpPoller) name() string { return "goroutines" }
-func (p *pumpPoller) close()     { p.writers.Wait() }
+// bell is the poller of a loop whose sockets are all pumped.
+type bell chan struct{}
 
-func (*pumpPoller) pause(time.Duration) {}
+func newBell() bell { return make(bell, 1) }
 
-func (p *pumpPoller) wake() {
+func (bell) name() string        { return "goroutines" }
+func (bell) close()              {}
+func (bell) pause(time.Duration) {}
+
+func (bell) attach(c *Conn, accepted net.Conn) (socket, error) {
+	return newPumpedSocket(c, accepted), nil
+}
+
+func (b bell) wake() {
 	select {
-	case p.bell <- struct{}{}:
+	case b <- struct{}{}:
 	default:
 	}
 }
 
-func (p *pumpPoller) wait(ready []*Conn, mayBlock bool) []*Conn {
+func (b bell) wait(ready []*Conn, mayBlock bool) []*Conn {
 	if mayBlock {
-		<-p.bell
+		<-b
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	ready = append(ready, p.ready...)
-	clear(p.ready)
-	p.ready = p.ready[:0]
 	return ready
-}
-
-func (p *pumpPoller) report(c *Conn) {
-	p.mu.Lock()
-	p.ready = append(p.ready, c)
-	p.mu.Unlock()
-	p.wake()
-}
-
-func (p *pumpPoller) attach(c *Conn, accepted net.Conn) (socket, error) {
-	s := &pumpedSocket{conn: accepted, reader: newPump(), writer: newPump(), report: func() { p.report(c) }}
-	s.reader.buffer = make([]byte, pumpReadBytes)
-	go s.reader.run(accepted.Read, s.report)
-	p.writers.Go(func() {
-		s.writer.run(accepted.Write, s.report)
-		_ = accepted.Close() // the last write has had its chance
-	})
-	return s, nil
 }
 
 // pump runs one blocking transfer at a time for a loop that cannot block.

@@ -8,8 +8,8 @@
 // commit: a held reply stays in its connection's outbox, and Nudge brings the
 // loop back to it.
 //
-// On Linux a loop polls its sockets with epoll. Elsewhere two goroutines pump
-// each socket and report to the loop, so that all the logic above is shared.
+// On Linux a loop polls its sockets with epoll. Elsewhere, and for TLS, two goroutines
+// pump each socket and report to the loop, so that all the logic above is shared.
 // A goroutine that serves each connection from end to end would be simpler,
 // but costs about twice the processor time once replies wait for a commit.
 package transport

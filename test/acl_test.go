@@ -1,0 +1,214 @@
+package test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"redoubt/test/grammar"
+	"redoubt/test/harness"
+)
+
+const flagsField = 2
+
+func loggedIn(t *testing.T, server *harness.Server, user string) *harness.Client {
+	t.Helper()
+	c := server.Connect()
+	c.Expect("+OK", "AUTH", user, "secret")
+	return c
+}
+
+func define(admin *harness.Client, user, rules string) {
+	admin.Must(append([]string{"ACL", "SETUSER", user, "reset", "on", ">secret"}, strings.Fields(rules)...)...)
+}
+
+// Each command is sent in earnest, by a user who lacks only it, and by one who lacks each of its categories.
+func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	admin := server.Connect()
+	define(admin, "ann", "")
+	ann := loggedIn(t, server, "ann")
+	for _, name := range commandList(t, admin) {
+		info := admin.Must("COMMAND", "INFO", name).Items[0].Items
+		arity, args := int(info[arityField].Int()), strings.Split(name, "|")
+		if len(info[subcommandsField].Items) > 0 && arity != -1 {
+			continue // it cannot be called but through a subcommand
+		}
+		for len(args) < max(arity, -arity) {
+			args = append(args, "1")
+		}
+		dryRun := append([]string{"ACL", "DRYRUN", "ann"}, args...)
+		if slices.Contains(info[flagsField].Texts(), "no_auth") {
+			define(admin, "ann", "-@all")
+			admin.Expect("+OK", dryRun...)
+			continue
+		}
+		for _, lacked := range append(info[categoriesField].Texts(), name, args[0]) {
+			define(admin, "ann", "~* &* +@all -"+lacked)
+			if got := ann.Do(args...); !got.IsError() || !strings.HasSuffix(got.Text, "NOPERM User ann has no permissions to run the '"+name+"' command") {
+				t.Fatalf("%s without %s: %v", harness.Quote(args), lacked, got)
+			}
+			define(admin, "ann", "~* &* -@all +"+lacked)
+			admin.Expect("+OK", dryRun...)
+		}
+	}
+}
+
+// sampleRequests is what the transcripts send, and some of what the grammar draws.
+func sampleRequests(t *testing.T) (requests [][]string) {
+	t.Helper()
+	for _, file := range loadTranscripts(t) {
+		for _, step := range file.Steps {
+			requests = append(requests, step.Args)
+		}
+	}
+	commands := grammar.New(1, "*/*.txt")
+	for range 2000 {
+		requests = append(requests, commands.Next())
+	}
+	return requests
+}
+
+// Each key of a request gets a name of its own, and is then withheld: wholly, and in each right that it needs.
+func TestEveryKeyIsDeniedToAUserWhoLacksIt(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	admin := server.Connect()
+	define(admin, "ann", "")
+	ann := loggedIn(t, server, "ann")
+	mostKeys, tried := map[string]int{}, map[string]bool{}
+	for _, args := range sampleRequests(t) {
+		if len(args) > 20 {
+			continue
+		}
+		for at := 1; at < len(args); at++ {
+			probe := slices.Clone(args)
+			probe[at] = "withheld"
+			keys := admin.Do(append([]string{"COMMAND", "GETKEYSANDFLAGS"}, probe...)...).Items
+			place := slices.IndexFunc(keys, func(key harness.Reply) bool { return key.Items[0].Text == "withheld" })
+			if place < 0 {
+				continue
+			}
+			name, use := strings.ToLower(args[0]), keys[place].Items[1].Texts()
+			if subcommand := name + "|" + strings.ToLower(args[1]); !admin.Must("COMMAND", "INFO", subcommand).Items[0].Null {
+				name = subcommand
+			}
+			mostKeys[name] = max(mostKeys[name], len(keys))
+			if shape := fmt.Sprint(name, place, len(keys), use); !tried[shape] {
+				tried[shape] = true
+				expectKeyDenied(admin, ann, probe, use)
+			}
+		}
+	}
+	for _, name := range commandList(t, admin) {
+		specs := admin.Must("COMMAND", "INFO", name).Items[0].Items[keySpecsField]
+		if mostKeys[name] == 0 && len(specs.Items) > 0 && !slices.Contains(specs.Texts(), "not_key") {
+			t.Errorf("no request tried a key of %s", name)
+		} else if mostKeys[name] > 0 && mostKeys[name] < min(len(specs.Items), 2) {
+			t.Errorf("no request tried a second key of %s", name)
+		}
+	}
+}
+
+func expectKeyDenied(admin, ann *harness.Client, args, use []string) {
+	const allOtherKeys = "+@all ~ ~[^w]* ~w ~w[^i]* ~wi ~wi[^t]* "
+	insufficient := []string{""}
+	if slices.Contains(use, "access") {
+		insufficient = append(insufficient, "%W~withheld")
+	}
+	if slices.ContainsFunc(use, func(u string) bool { return u == "update" || u == "insert" || u == "delete" }) {
+		insufficient = append(insufficient, "%R~withheld")
+	}
+	for _, rule := range insufficient {
+		define(admin, "ann", allOtherKeys+rule)
+		admin.Expect(`"User ann has no permissions to access the 'withheld' key"`, append([]string{"ACL", "DRYRUN", "ann"}, args...)...)
+		ann.Expect("-NOPERM No permissions to access a key", args...)
+	}
+}
+
+func TestRulesMayNameEveryCommandOfRedis(t *testing.T) {
+	t.Parallel()
+	ours := harness.Start(t).Connect()
+	for _, name := range commandList(t, harness.Redis(t).New(t).Start().Connect()) {
+		if reply := ours.Do("ACL", "SETUSER", "ann", "+"+name, "-"+name); reply.IsError() {
+			t.Error(reply)
+		}
+	}
+}
+
+func TestRandomRulesMeanWhatTheyDoInRedis(t *testing.T) {
+	t.Parallel()
+	redis, ours := harness.Redis(t).New(t).Start().Connect(), harness.Start(t).Connect()
+	vocabulary := strings.Fields(`on off nopass resetpass >a >b <a reset clearselectors ( ) (+get (+@write ~a*) +set) () (&*)
+		allkeys ~* resetkeys ~a* %R~a* %W~a* %r~b %WR~c %RR~c %~c %R %X~ ~ %R~* &* resetchannels allchannels &a* &b &
+		+@all -@all nocommands +@read -@read +@write -@string +@slow -@fast +@connection -@dangerous +@nonsense + - +GET -get +set +mset
+		+get|a +get|B +get| -get|a +select|0 -select +client -client +client|id -client|id +client|x +client|id|x +command -command|count
+		+publish +psubscribe +smove +eval -script +script|load`)
+	requests := []string{"GET a", "GET b", "SET a 1", "SET b 1 GET", "MSET a 1 b 1 c 1", "STRLEN c", "SMOVE a b 1", "SELECT 0", "SELECT 1", "CLIENT ID",
+		"CLIENT LIST", "COMMAND", "COMMAND COUNT", "PUBLISH ab 1", "PUBLISH c 1", "PSUBSCRIBE a* b*", "SPUBLISH b 1", "HELLO"}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	compare := func(args ...string) {
+		if got, want := ours.Do(args...).String(), redis.Do(args...).String(); got != want {
+			t.Fatalf("%s, for %v%s", harness.Quote(args), ours.Do("ACL", "LIST"), harness.Difference(got, want))
+		}
+	}
+	for range 1000 {
+		args := []string{"ACL", "SETUSER", "ann"}
+		for range 1 + random.IntN(3) {
+			args = append(args, vocabulary[random.IntN(len(vocabulary))])
+		}
+		compare(args...)
+		compare("ACL", "LIST")
+		for range 3 {
+			compare(append([]string{"ACL", "DRYRUN", "ann"}, strings.Fields(requests[random.IntN(len(requests))])...)...)
+		}
+	}
+}
+
+func TestLosingAUserOrAChannelClosesItsClients(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t)
+	admin := server.Connect()
+	define(admin, "ann", "+@all &news &gossip &sport*")
+	subscriber := func(args ...string) *harness.Client {
+		c := loggedIn(t, server, "ann")
+		c.Must(args...)
+		return c
+	}
+	losers := []*harness.Client{subscriber("SUBSCRIBE", "gossip"), subscriber("SSUBSCRIBE", "gossip"), subscriber("PSUBSCRIBE", "sport*")}
+	keeper, idle := subscriber("SUBSCRIBE", "news"), loggedIn(t, server, "ann")
+	define(admin, "ann", "+@all &n* &s*")
+	for _, c := range losers {
+		c.ExpectClosed()
+	}
+	admin.Expect(":1", "PUBLISH", "news", "hello")
+	keeper.ExpectNext(`["message" "news" "hello"]`)
+
+	idle.Send("ACL DELUSER ann\r\nPING\r\n")
+	idle.ExpectNext(":1")
+	idle.ExpectClosed()
+	keeper.ExpectClosed()
+}
+
+func TestSecretsReachNoLog(t *testing.T) {
+	t.Parallel()
+	server := harness.Start(t, "--loglevel", "debug", "--slowlog-log-slower-than", "0")
+	c, monitor := server.Connect(), server.Connect()
+	monitor.Must("MONITOR")
+	for _, line := range []string{
+		"ACL SETUSER ann on >hunter2 +@all", "ACL SETUSER ann hunter2", "AUTH ann hunter2", "AUTH ann hunter22", "HELLO 2 AUTH ann hunter2",
+		"CONFIG SET requirepass hunter2", "CONFIG SET masterauth hunter2", "AUTH hunter2", "ECHO done",
+	} {
+		c.Do(strings.Fields(line)...)
+	}
+	seen := fmt.Sprint(c.Must("SLOWLOG", "GET", "-1"), c.Must("ACL", "LOG"), c.Must("ACL", "LIST"), server.Output())
+	for line := ""; !strings.Contains(line, "done"); seen += line {
+		line = monitor.Receive().Text
+	}
+	if strings.Contains(seen, "hunter2") || !strings.Contains(seen, "(redacted)") {
+		t.Error(seen)
+	}
+}
