@@ -18,10 +18,14 @@ import (
 // WriteSnapshot streams to w, as RDB, the instant at which it calls pin.
 func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error {
 	var snapshot *keyspace.Snapshot
+	newWriter := rdb.NewWriter
 	d.WithAllKeys(func() {
 		if !d.suspect.Load() {
 			pin()
 			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
+			if d.hasFieldTimes() {
+				newWriter = rdb.NewFieldExpiryWriter
+			}
 		}
 	})
 	if snapshot == nil {
@@ -32,7 +36,7 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 	defer d.snapshotKeysDone.Store(0)
 
 	const keysPerCheck = 256
-	out, records, done := rdb.NewWriter(w), newRecorder(), int64(0)
+	out, records, done := newWriter(w), newRecorder(), int64(0)
 	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
 		if done++; done%keysPerCheck == 0 {
 			d.snapshotKeysDone.Store(done)
@@ -46,6 +50,16 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 		return err
 	}
 	return out.Close()
+}
+
+// hasFieldTimes reports whether the data needs a version of RDB that Redis 7.2 refuses.
+func (d *Dataset) hasFieldTimes() bool {
+	for db := range d.Space.Databases() {
+		if d.Space.Census(db).PerishableKeys > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // SnapshotProgress counts the keys of the running snapshot, if there is one.

@@ -11,7 +11,8 @@
 // turns bytes into a flat run of elements, and a builder, which turns elements
 // into a collection. The table in value.go pairs them. Nothing in a file is
 // trusted: memory grows with the bytes that have arrived, never with a stated
-// length, and data that we cannot represent is an error, never skipped.
+// length (but for a Bloom filter's index of chunks, at most 16 MiB), and data
+// that we cannot represent is an error, never skipped.
 //
 // The checksum comes last, so the records of a file are known to be sound only
 // once Next has returned io.EOF. The reader remembers no keys; noticing one that

@@ -17,8 +17,9 @@ type Record struct {
 }
 
 const (
-	// writtenHeader carries the version of Redis 7.2.
-	writtenHeader = "REDIS0011"
+	// The headers that we write carry the versions of Redis 7.2 and 7.4.
+	writtenHeader     = "REDIS0011"
+	fieldExpiryHeader = "REDIS0012"
 
 	firstVersionWithChecksum = 5
 
@@ -51,6 +52,8 @@ const (
 	typeSortedSetTextScores = 3
 	typeHash                = 4
 	typeSortedSet           = 5
+	typeModuleDraft         = 6
+	typeModule              = 7
 	typeHashZipmap          = 9
 	typeListZiplist         = 10
 	typeSetIntset           = 11
@@ -64,6 +67,12 @@ const (
 	typeSortedSetListpack   = 17
 	typeListListpackNodes   = 18
 	typeSetListpack         = 20
+
+	// From here on, Redis and Valkey number their types independently. These are Redis's.
+	typeTimedHashDraft         = 22
+	typeTimedHashListpackDraft = 23
+	typeTimedHash              = 24
+	typeTimedHashListpack      = 25
 )
 
 // The first byte of a length says how wide it is. Where a string is due, it

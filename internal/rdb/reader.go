@@ -38,7 +38,7 @@ func (r *Reader) Offset() int64 { return r.in.offset() }
 
 // Next returns the next key, expired or not, and io.EOF once the checksum has
 // been verified. The record, its Key and its String are valid until the next
-// call; its Collection is the caller's to keep, and is never empty.
+// call; its Collection is the caller's to keep, and is empty only if its kind may be.
 //
 // Any other error is final. It states the offset, and wraps ErrCorrupt,
 // ErrUnsupported or the error of the underlying reader.
@@ -63,7 +63,7 @@ func (r *Reader) Next() (*Record, error) {
 			r.record.DB, r.record.Key = r.db, r.key
 			if r.readValue(valueType); r.in.err != nil {
 				r.err = fmt.Errorf("RDB offset %d, database %d, key %s: %w", r.in.errOffset, r.db, quote(r.key), r.in.err)
-			} else if r.record.Collection == nil || r.record.Collection.Len() > 0 {
+			} else if c := r.record.Collection; c == nil || c.Len() > 0 || c.Kind().MayBeEmpty() {
 				return &r.record, nil
 			}
 		}

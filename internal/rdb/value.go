@@ -27,28 +27,26 @@ var encodings = map[byte]encoding{
 	typeHashZiplist:  {ziplist, newHash},
 	typeHashListpack: {listpack, newHash},
 
+	typeTimedHash:              {timedFields, newTimedHash},
+	typeTimedHashDraft:         {timedFieldsDraft, newTimedHash},
+	typeTimedHashListpack:      {timedListpack, newTimedHash},
+	typeTimedHashListpackDraft: {listpack, newTimedHash},
+
 	typeSortedSet:           {repeated(plainString, plainDouble), sortedSetOf(binaryScore)},
 	typeSortedSetTextScores: {repeated(plainString, textDouble), sortedSetOf(textScore)},
 	typeSortedSetZiplist:    {ziplist, sortedSetOf(textScore)},
 	typeSortedSetListpack:   {listpack, sortedSetOf(textScore)},
 }
 
-// refusal explains a value type that has no encoding here. From 22 on, Redis
-// and Valkey number their types independently.
+// refusal explains a value type that has no encoding here.
 func refusal(valueType byte, fromValkey bool) error {
-	switch valueType {
-	case 6, 7:
+	switch {
+	case valueType == typeModuleDraft:
 		return unsupported("module values")
-	case 22:
-		return unsupported("hashes with field expiry")
-	}
-	if !fromValkey {
-		switch valueType {
-		case 23, 24, 25:
-			return unsupported("hashes with field expiry")
-		case 26, 27:
-			return unsupported("streams")
-		}
+	case fromValkey && valueType == 22:
+		return unsupported("Valkey's hashes with field expiry")
+	case !fromValkey && (valueType == 26 || valueType == 27):
+		return unsupported("streams")
 	}
 	return unsupported(fmt.Sprintf("entries of the unknown type %d", valueType))
 }
@@ -64,8 +62,12 @@ func (r *Reader) readValue(valueType byte) {
 		r.readStream(valueType)
 		return
 	}
+	if valueType == typeModule {
+		r.readModuleValue()
+		return
+	}
 	encoding, known := encodings[valueType]
-	if !known {
+	if !known || r.fromValkey && valueType >= typeTimedHashDraft {
 		r.in.fail(refusal(valueType, r.fromValkey))
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"redoubt/internal/types"
+	"redoubt/internal/types/bloom"
 	"redoubt/internal/types/hash"
 	"redoubt/internal/types/list"
 	"redoubt/internal/types/set"
@@ -19,21 +20,28 @@ import (
 
 var errClosed = errors.New("the RDB writer is closed")
 
-// Writer writes an RDB file that Redis 7.2 loads. Its first error is final, so
-// a file that lacks a record never gets an end mark.
+// Writer writes an RDB file. Its first error is final, so a file that lacks a
+// record never gets an end mark.
 type Writer struct {
 	out     *bufio.Writer
 	summed  summingWriter
+	header  string
 	db      int
 	err     error
 	scratch [9]byte
 }
 
-// NewWriter starts a file. It buffers, so w need not.
-func NewWriter(w io.Writer) *Writer {
-	writer := &Writer{summed: summingWriter{to: w}, db: -1}
+// NewWriter starts a file in the version of Redis 7.2. It buffers, so w need not.
+func NewWriter(w io.Writer) *Writer { return newWriter(w, writtenHeader) }
+
+// NewFieldExpiryWriter starts a file in the version of Redis 7.4, the first
+// that can hold the times of hash fields. Earlier releases refuse it.
+func NewFieldExpiryWriter(w io.Writer) *Writer { return newWriter(w, fieldExpiryHeader) }
+
+func newWriter(w io.Writer, header string) *Writer {
+	writer := &Writer{summed: summingWriter{to: w}, header: header, db: -1}
 	writer.out = bufio.NewWriterSize(&writer.summed, bufferBytes)
-	writer.raw([]byte(writtenHeader))
+	writer.raw([]byte(header))
 	writer.aux("ctime", strconv.FormatInt(time.Now().Unix(), 10))
 	writer.aux("created-by", "redoubt")
 	return writer
@@ -97,6 +105,10 @@ func (w *Writer) collection(record *Record) {
 			w.string(member)
 		}
 	case *hash.Hash:
+		if collection.NextExpiryMs() != hash.Never {
+			w.timedHash(record.Key, collection)
+			return
+		}
 		begin(typeHash)
 		for field, value := range collection.All() {
 			w.string(field)
@@ -108,6 +120,8 @@ func (w *Writer) collection(record *Record) {
 			w.string(member)
 			w.uint64(math.Float64bits(score))
 		}
+	case *bloom.Filter:
+		w.bloomFilter(record.Key, collection)
 	default:
 		w.fail(fmt.Errorf("key %s holds a %T, which has no RDB encoding", quote(record.Key), collection))
 	}
@@ -124,16 +138,19 @@ func (w *Writer) string(text []byte) {
 	w.raw(text)
 }
 
-func (w *Writer) length(n int) {
+func (w *Writer) length(n int) { w.number(uint64(n)) }
+
+// number writes any number as lengths are written.
+func (w *Writer) number(n uint64) {
 	switch {
 	case n < 1<<6:
 		w.byte(byte(n))
 	case n < 1<<14:
 		w.raw(binary.BigEndian.AppendUint16(w.scratch[:0], length14Bit<<8|uint16(n)))
-	case uint64(n) <= math.MaxUint32:
+	case n <= math.MaxUint32:
 		w.raw(binary.BigEndian.AppendUint32(append(w.scratch[:0], length32Bit), uint32(n)))
 	default:
-		w.raw(binary.BigEndian.AppendUint64(append(w.scratch[:0], length64Bit), uint64(n)))
+		w.raw(binary.BigEndian.AppendUint64(append(w.scratch[:0], length64Bit), n))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"redoubt/internal/command"
-	"redoubt/internal/event"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types/hash"
 )
@@ -36,9 +35,8 @@ func incrementBy(c *command.Context) error {
 		return err
 	}
 	c.Scratch = strconv.AppendInt(c.Scratch[:0], sum, 10)
-	h.Set(field, c.Scratch, c.Limits)
-	c.Changed(1)
-	c.Notify(event.Hash, "hincrby", key)
+	h.SetUntil(field, c.Scratch, hash.Unchanged, c.Limits)
+	changed(c, 1, "hincrby")
 	c.Reply.Int64(sum)
 	return nil
 }
@@ -67,10 +65,13 @@ func incrementByFloat(c *command.Context) error {
 		return command.ErrNotFinite
 	}
 	c.Scratch = sum.Append(c.Scratch[:0])
-	h.Set(field, c.Scratch, c.Limits)
-	c.Changed(1)
-	c.Notify(event.Hash, "hincrbyfloat", key)
-	c.Log("HSET", key, field, c.Scratch)
+	h.SetUntil(field, c.Scratch, hash.Unchanged, c.Limits)
+	changed(c, 1, "hincrbyfloat")
+	if h.ExpiresAtMs(field) == hash.Never {
+		c.Log("HSET", key, field, c.Scratch)
+	} else {
+		c.Log("HSETEX", key, []byte("KEEPTTL"), wordFields, []byte("1"), field, c.Scratch)
+	}
 	c.Reply.Bulk(c.Scratch)
 	return nil
 }

@@ -19,12 +19,18 @@ func reading(answer func(*command.Context, *hash.Hash)) func(*command.Context) e
 // get answers with a value for each field in the request.
 func get(c *command.Context, h *hash.Hash) {
 	for _, field := range c.Args[2:] {
-		if value, ok := h.Get(field); ok {
-			c.Reply.Bulk(value)
-		} else {
-			c.Reply.Null()
-		}
+		replyValue(c, h, field)
 	}
+}
+
+func replyValue(c *command.Context, h *hash.Hash, field []byte) (found bool) {
+	value, found := h.Get(field)
+	if found {
+		c.Reply.Bulk(value)
+	} else {
+		c.Reply.Null()
+	}
+	return found
 }
 
 func multiGet(c *command.Context, h *hash.Hash) {
@@ -79,18 +85,35 @@ func scan(c *command.Context) error {
 		c.EmptyScan()
 		return nil
 	}
-	s, err := c.StartScan(c.Args[3:], false)
+	options, noValues := cutNoValues(c.Args[3:])
+	s, err := c.StartScan(options, false)
 	if err != nil {
 		return err
 	}
 	written := 0
 	next := h.Scan(cursor, s.Count, func(field, value []byte) {
-		if s.Wants(field) {
-			c.Reply.Bulk(field)
+		if !s.Wants(field) {
+			return
+		}
+		c.Reply.Bulk(field)
+		if written++; !noValues {
 			c.Reply.Bulk(value)
-			written += 2
+			written++
 		}
 	})
 	s.Finish(next, written)
 	return nil
+}
+
+// cutNoValues takes HSCAN's own option from among the others, which each have a value.
+func cutNoValues(options [][]byte) (others [][]byte, found bool) {
+	for len(options) > 0 {
+		if command.Is(options[0], "novalues") {
+			options, found = options[1:], true
+			continue
+		}
+		width := min(2, len(options))
+		others, options = append(others, options[:width]...), options[width:]
+	}
+	return others, found
 }

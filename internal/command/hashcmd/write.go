@@ -36,8 +36,7 @@ func setPairs(c *command.Context) (added int, err error) {
 			added++
 		}
 	}
-	c.Changed(len(pairs) / 2)
-	c.Notify(event.Hash, "hset", c.Args[1])
+	changed(c, len(pairs)/2, "hset")
 	return added, nil
 }
 
@@ -49,8 +48,7 @@ func setIfAbsent(c *command.Context) error {
 	_, present := h.Get(c.Args[2])
 	if !present {
 		h.Set(c.Args[2], c.Args[3], c.Limits)
-		c.Changed(1)
-		c.Notify(event.Hash, "hset", c.Args[1])
+		changed(c, 1, "hset")
 	}
 	c.Reply.Flag(!present)
 	return nil
@@ -67,10 +65,32 @@ func remove(c *command.Context) error {
 			deleted++
 		}
 	}
-	if deleted > 0 {
-		c.Changed(deleted)
-		c.Notify(event.Hash, "hdel", c.Args[1])
-	}
+	changed(c, deleted, "hdel")
 	c.Reply.Int(deleted)
 	return nil
+}
+
+func getAndDelete(c *command.Context) error {
+	h, fields, err := withFieldList(c, command.Edit[hash.Hash])
+	if err != nil {
+		return err
+	}
+	deleted := 0
+	c.Reply.Array(len(fields))
+	for _, field := range fields {
+		if replyValue(c, h, field) {
+			h.Delete(field)
+			deleted++
+		}
+	}
+	changed(c, deleted, "hdel")
+	return nil
+}
+
+// changed reports an event that has befallen some fields of the first key, unless they are none.
+func changed(c *command.Context, fields int, eventName string) {
+	if fields > 0 {
+		c.Changed(fields)
+		c.Notify(event.Hash, eventName, c.Args[1])
+	}
 }

@@ -1,0 +1,96 @@
+package rdb
+
+import (
+	"fmt"
+	"strings"
+
+	"redoubt/internal/types/bloom"
+)
+
+// A module's value is a 64-bit ID and then tagged items, so that a tool can
+// pass over it without knowing the module. The ID is a name of nine characters,
+// six bits each, and ten bits of version. Bloom filters have a name of our own,
+// because RedisBloom would look for their items at other bits.
+const (
+	moduleAlphabet    = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	moduleVersionBits = 10
+
+	bloomModule  = "redoubtBF"
+	bloomVersion = 1
+
+	tagEnd      = 0
+	tagUnsigned = 2
+	tagString   = 5
+)
+
+func moduleID(name string, version uint64) (id uint64) {
+	for _, letter := range name {
+		id = id<<6 | uint64(strings.IndexRune(moduleAlphabet, letter))
+	}
+	return id<<moduleVersionBits | version
+}
+
+func splitModuleID(id uint64) (name string, version uint64) {
+	var letters [9]byte
+	for i := range letters {
+		letters[i] = moduleAlphabet[id<<(6*i)>>(64-6)]
+	}
+	return string(letters[:]), id % (1 << moduleVersionBits)
+}
+
+func (w *Writer) bloomFilter(key []byte, filter *bloom.Filter) {
+	w.byte(typeModule)
+	w.string(key)
+	w.number(moduleID(bloomModule, bloomVersion))
+	w.number(tagString)
+	w.string(filter.AppendHeader(nil))
+	for offset, piece := range filter.Pieces(0) {
+		w.number(tagUnsigned)
+		w.number(uint64(offset))
+		w.number(tagString)
+		w.string(piece)
+	}
+	w.number(tagEnd)
+}
+
+func (r *Reader) readModuleValue() {
+	switch name, version := splitModuleID(r.in.length()); {
+	case name != bloomModule:
+		r.in.fail(unsupported("module values of type " + name))
+	case version != bloomVersion:
+		r.in.fail(unsupported(fmt.Sprint("Bloom filters of encoding version ", version)))
+	default:
+		r.readBloomFilter()
+	}
+}
+
+func (r *Reader) readBloomFilter() {
+	in, filter := &r.in, new(bloom.Filter)
+	check := func(err error) {
+		if err != nil {
+			in.fail(corruptf("a Bloom filter: %v", err))
+		}
+	}
+	r.record.Collection = filter
+	if header := r.taggedString(); in.err == nil {
+		check(filter.LoadHeader(header))
+	}
+	for tag := in.length(); tag != tagEnd && in.err == nil; tag = in.length() {
+		r.expectTag(tag, tagUnsigned)
+		if offset, piece := int64(in.length()), r.taggedString(); in.err == nil {
+			check(filter.LoadPiece(offset, piece))
+		}
+	}
+}
+
+func (r *Reader) taggedString() []byte {
+	r.expectTag(r.in.length(), tagString)
+	r.element = r.in.string(r.element)
+	return r.element
+}
+
+func (r *Reader) expectTag(tag, want uint64) {
+	if tag != want {
+		r.in.fail(corruptf("an item of a module value has the tag %d where %d is due", tag, want))
+	}
+}

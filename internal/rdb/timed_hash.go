@@ -1,0 +1,96 @@
+package rdb
+
+import (
+	"fmt"
+	"strconv"
+
+	"redoubt/internal/numeric"
+	"redoubt/internal/types"
+	"redoubt/internal/types/hash"
+)
+
+// A hash whose fields have times comes in two forms. The listpack holds field,
+// value and time. The plain form starts with the earliest time, and puts before
+// each field its distance from that, plus one. In both, zero is no time. The
+// release candidates of Redis 7.4 lacked the earliest time, and so the distances.
+
+func (w *Writer) timedHash(key []byte, h *hash.Hash) {
+	if w.header != fieldExpiryHeader {
+		w.fail(fmt.Errorf("key %s has fields that expire, which %s cannot express", quote(key), w.header))
+	}
+	earliestMs := h.NextExpiryMs()
+	w.byte(typeTimedHash)
+	w.string(key)
+	w.uint64(uint64(earliestMs))
+	w.length(h.Len())
+	for entry := range h.Entries() {
+		if entry.ExpiresAtMs == hash.Never {
+			w.number(0)
+		} else {
+			w.number(uint64(entry.ExpiresAtMs - earliestMs + 1))
+		}
+		w.string(entry.Field)
+		w.string(entry.Value)
+	}
+}
+
+func timedListpack(r *Reader, to builder) {
+	r.in.fixed(8)
+	listpack(r, to)
+}
+
+func timedFields(r *Reader, to builder) { r.readTimedFields(to, signed(r.in.fixed(8))) }
+
+func timedFieldsDraft(r *Reader, to builder) { r.readTimedFields(to, 1) }
+
+// readTimedFields hands on the elements in the order of the listpack.
+func (r *Reader) readTimedFields(to builder, earliestMs int64) {
+	for n := r.in.length(); n > 0 && r.in.err == nil; n-- {
+		atMs := int64(r.in.length())
+		if atMs != 0 {
+			if !isFieldTime(atMs) || !isFieldTime(earliestMs) {
+				r.in.fail(corruptf("a field's time is out of range"))
+			}
+			atMs = max(earliestMs+atMs-1, 1) // zero would mean never
+		}
+		plainString(r, to)
+		plainString(r, to)
+		r.emit(to, strconv.AppendInt(r.digits[:0], atMs, 10))
+	}
+}
+
+func isFieldTime(atMs int64) bool { return 0 <= atMs && atMs <= hash.LatestMs }
+
+// timedHashBuilder holds a field and its value back until their time arrives.
+type timedHashBuilder struct {
+	hash   *hash.Hash
+	limits *types.Limits
+	pair   [2][]byte
+	held   int
+}
+
+func newTimedHash(limits *types.Limits) builder {
+	return &timedHashBuilder{hash: new(hash.Hash), limits: limits}
+}
+
+func (b *timedHashBuilder) add(element []byte) error {
+	if b.held < len(b.pair) {
+		b.pair[b.held] = append(b.pair[b.held][:0], element...)
+		b.held++
+		return nil
+	}
+	b.held = 0
+	field, value := b.pair[0], b.pair[1]
+	atMs, ok := numeric.ParseInt(element)
+	if !ok || !isFieldTime(atMs) {
+		return corruptf("the time of field %s is out of range", quote(field))
+	}
+	return requireNew(b.hash.SetUntil(field, value, atMs, b.limits), field)
+}
+
+func (b *timedHashBuilder) finish() (types.Collection, error) {
+	if b.held > 0 {
+		return nil, corruptf("field %s lacks its value or time", quote(b.pair[0]))
+	}
+	return b.hash, nil
+}
