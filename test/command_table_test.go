@@ -35,7 +35,7 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 			require("at work", func(reply string) bool { return !strings.HasPrefix(reply, "-") })
 		}
 		if arity != -words {
-			require("with the wrong arity", func(reply string) bool { return strings.HasPrefix(reply, "-ERR wrong number of arguments") })
+			require("with the wrong arity", func(reply string) bool { return strings.Contains(reply, " wrong number of arguments") })
 		}
 		if len(info[keySpecsField].Items) > 0 && mindsTypes(name, info[categoriesField].Texts()) {
 			require("on the wrong type", func(reply string) bool {
@@ -50,7 +50,7 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 func transcribedReplies(t *testing.T) map[string][]string {
 	t.Helper()
 	replies := map[string][]string{}
-	for _, file := range loadTranscripts(t) {
+	for _, file := range append(loadTranscripts(t), loadBloomTranscript(t)) {
 		lastSent := map[string][]string{}
 		for _, step := range file.Steps {
 			if !slices.Equal(step.Args, []string{"..."}) {

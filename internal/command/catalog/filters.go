@@ -1,5 +1,8 @@
 package catalog
 
-import "redoubt/internal/command"
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/command/bloomcmd"
+)
 
-var filterFamilies = []command.Family{}
+var filterFamilies = []command.Family{{Group: "bf", Commands: bloomcmd.Commands}}
