@@ -136,6 +136,9 @@ func (p *pair) compareRelativeFieldExpiry(args []string) {
 
 // compareHashScan allows for a scan that yields no pairs.
 func (p *pair) compareHashScan(args []string) {
+	if len(args) > 2 && args[2] != "0" && strings.HasPrefix(p.redis.Info("redis_version"), "8.") {
+		return // We read cursors as Redis 7.2 does, which takes more of them.
+	}
 	if !slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "NOVALUES") }) || args[2] != "0" {
 		p.compareScan(args, 2)
 		return

@@ -142,14 +142,19 @@ func (h *Hash) RemoveExpired(nowMs int64) (fields [][]byte) {
 func (h *Hash) removeExpiredFromTable(nowMs int64) [][]byte {
 	expired := h.tableTimes.ByScore(zset.ScoreBound{}, zset.ScoreBound{Score: float64(nowMs), Exclusive: true})
 	fields := make([][]byte, 0, expired.Len())
+	if expired.Len() == h.Len() { // the usual end of a hash that was filled at one go
+		for field := range h.tableTimes.All() {
+			fields = append(fields, field)
+		}
+		*h = Hash{}
+		return fields
+	}
 	for field := range h.tableTimes.Range(expired, zset.Ascending) {
 		fields = append(fields, slices.Clone(field))
 		h.table.Delete(field)
 	}
-	if expired == h.tableTimes.Whole() {
+	if h.tableTimes.DeleteRange(expired); h.tableTimes.Len() == 0 {
 		h.tableTimes = nil
-	} else {
-		h.tableTimes.DeleteRange(expired)
 	}
 	return fields
 }

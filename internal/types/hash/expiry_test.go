@@ -140,4 +140,10 @@ func TestACloneOfAHugeHashSharesItsTimes(t *testing.T) {
 	if allocations > 50 || h.Len() != fields {
 		t.Errorf("%v allocations, and %d fields are left", allocations, h.Len())
 	}
+	for i, field := range h.RemoveExpired(LatestMs) {
+		if string(field) != fmt.Sprint(i) {
+			t.Fatalf("field %d expired as %q", i, field)
+		}
+	}
+	timedModel{}.verify(t, &h)
 }
