@@ -24,6 +24,9 @@ func TestACLFile(t *testing.T) {
 	users := admin.Must("ACL", "LIST").String()
 	admin.Expect("+OK", "ACL", "SAVE")
 	saved := readFile(t, path)
+	if strings.Contains(saved, "secret") {
+		t.Error(saved)
+	}
 
 	writeFile(t, path, "user cy on nopass\nuser ann on hunter2\n")
 	expectMentions(t, admin.Do("ACL", "LOAD").Text, "users.acl:2: rule 2: Syntax error", "no change")
@@ -37,7 +40,7 @@ func TestACLFile(t *testing.T) {
 
 	server.Kill()
 	writeFile(t, path, "user ann on hunter2\n")
-	if refusal := server.Refusal(); !strings.Contains(refusal, "users.acl:1") || strings.Contains(refusal+saved, "hunter2") {
+	if refusal := server.Refusal(); !strings.Contains(refusal, "users.acl:1") || strings.Contains(refusal, "hunter2") {
 		t.Error(refusal)
 	}
 	writeFile(t, path, saved)
@@ -58,7 +61,7 @@ func TestConfigRewriteKeepsUsers(t *testing.T) {
 	users := admin.Must("ACL", "LIST").String()
 	admin.Expect("+OK", "CONFIG", "REWRITE")
 	written := readFile(t, server.ConfigFile)
-	if !strings.HasPrefix(written, unchanged) || strings.Contains(written, "hunter2") {
+	if !strings.HasPrefix(written, unchanged) || strings.Contains(written, "hunter2") || strings.Contains(written, "nopass") {
 		t.Error(written)
 	}
 

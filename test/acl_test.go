@@ -20,8 +20,8 @@ func loggedIn(t *testing.T, server *harness.Server, user string) *harness.Client
 	return c
 }
 
-func define(admin *harness.Client, user, rules string) {
-	admin.Must(append([]string{"ACL", "SETUSER", user, "reset", "on", ">secret"}, strings.Fields(rules)...)...)
+func defineAnn(admin *harness.Client, rules string) {
+	admin.Must(append([]string{"ACL", "SETUSER", "ann", "reset", "on", ">secret"}, strings.Fields(rules)...)...)
 }
 
 // Each command is sent in earnest, by a user who lacks only it, and by one who lacks each of its categories.
@@ -29,7 +29,7 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	admin := server.Connect()
-	define(admin, "ann", "")
+	defineAnn(admin, "")
 	ann := loggedIn(t, server, "ann")
 	for _, name := range commandList(t, admin) {
 		info := admin.Must("COMMAND", "INFO", name).Items[0].Items
@@ -42,16 +42,16 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 		}
 		dryRun := append([]string{"ACL", "DRYRUN", "ann"}, args...)
 		if slices.Contains(info[flagsField].Texts(), "no_auth") {
-			define(admin, "ann", "-@all")
+			defineAnn(admin, "-@all")
 			admin.Expect("+OK", dryRun...)
 			continue
 		}
 		for _, lacked := range append(info[categoriesField].Texts(), name, args[0]) {
-			define(admin, "ann", "~* &* +@all -"+lacked)
+			defineAnn(admin, "~* &* +@all -"+lacked)
 			if got := ann.Do(args...); !got.IsError() || !strings.HasSuffix(got.Text, "NOPERM User ann has no permissions to run the '"+name+"' command") {
 				t.Fatalf("%s without %s: %v", harness.Quote(args), lacked, got)
 			}
-			define(admin, "ann", "~* &* -@all +"+lacked)
+			defineAnn(admin, "~* &* -@all +"+lacked)
 			admin.Expect("+OK", dryRun...)
 		}
 	}
@@ -77,7 +77,7 @@ func TestEveryKeyIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	admin := server.Connect()
-	define(admin, "ann", "")
+	defineAnn(admin, "")
 	ann := loggedIn(t, server, "ann")
 	mostKeys, tried := map[string]int{}, map[string]bool{}
 	for _, args := range sampleRequests(t) {
@@ -123,7 +123,7 @@ func expectKeyDenied(admin, ann *harness.Client, args, use []string) {
 		insufficient = append(insufficient, "%R~withheld")
 	}
 	for _, rule := range insufficient {
-		define(admin, "ann", allOtherKeys+rule)
+		defineAnn(admin, allOtherKeys+rule)
 		admin.Expect(`"User ann has no permissions to access the 'withheld' key"`, append([]string{"ACL", "DRYRUN", "ann"}, args...)...)
 		ann.Expect("-NOPERM No permissions to access a key", args...)
 	}
@@ -172,7 +172,7 @@ func TestLosingAUserOrAChannelClosesItsClients(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
 	admin := server.Connect()
-	define(admin, "ann", "+@all &news &gossip &sport*")
+	defineAnn(admin, "+@all &news &gossip &sport*")
 	subscriber := func(args ...string) *harness.Client {
 		c := loggedIn(t, server, "ann")
 		c.Must(args...)
@@ -180,7 +180,7 @@ func TestLosingAUserOrAChannelClosesItsClients(t *testing.T) {
 	}
 	losers := []*harness.Client{subscriber("SUBSCRIBE", "gossip"), subscriber("SSUBSCRIBE", "gossip"), subscriber("PSUBSCRIBE", "sport*")}
 	keeper, idle := subscriber("SUBSCRIBE", "news"), loggedIn(t, server, "ann")
-	define(admin, "ann", "+@all &n* &s*")
+	defineAnn(admin, "+@all &n* &s*")
 	for _, c := range losers {
 		c.ExpectClosed()
 	}

@@ -21,8 +21,11 @@ func (r *Registry) Load(definitions []config.User) error {
 		}
 		users[definition.Name] = user
 	}
-	if users[DefaultUser] == nil {
+	// Redis drops requirepass in both cases, and so leaves a server open whose operator has set a password.
+	if standard := users[DefaultUser]; standard == nil {
 		users[DefaultUser] = r.impliedDefault()
+	} else if standard.noPassword {
+		users[DefaultUser] = r.withPassword(standard, r.settings().RequirePass)
 	}
 
 	r.mu.Lock()
@@ -48,10 +51,6 @@ func (r *Registry) define(definition config.User) (*User, error) {
 	user, err := r.editor().edit(r.editor().newUser(definition.Name), definition.Rules)
 	if err != nil {
 		return nil, err.discreetly()
-	}
-	// Redis lets "nopass" win, which leaves a server open whose operator has set a password.
-	if user.name == DefaultUser && user.noPassword {
-		user = r.withPassword(user, r.settings().RequirePass)
 	}
 	return user, nil
 }

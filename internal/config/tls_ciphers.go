@@ -52,14 +52,14 @@ var cipherList = syntax[[]uint16]{parse: func(text string) (chosen []uint16, nor
 		if !known {
 			return nil, "", fmt.Errorf("item %d is not a suite or a keyword that Redoubt knows; list the suites by their OpenSSL names", i+1)
 		}
-		if term[0] == '!' {
-			banned = append(banned, selected...)
-		}
-		if term[0] != '+' {
+		switch term[0] {
+		case '+': // only moves them
+		case '!':
+			chosen, banned = without(chosen, selected), append(without(banned, selected), selected...)
+		case '-':
 			chosen = without(chosen, selected)
-		}
-		if !strings.Contains("!-+", term[:1]) {
-			chosen = append(chosen, without(selected, banned)...)
+		default:
+			chosen = append(chosen, without(selected, slices.Concat(chosen, banned))...)
 		}
 	}
 	if text != "" && len(chosen) == 0 {
