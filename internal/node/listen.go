@@ -33,7 +33,7 @@ func (n *node) serve() (stop func(), err error) {
 	}
 	n.admin.Transport = n.loops
 	keepAlive := func() time.Duration { return n.settings.Current().TCPKeepAlive }
-	handshakes := transport.NewHandshakes(n.certificates.current.Load, n.loops.Adopt, n.logger)
+	handshakes := transport.NewHandshakes(maxHandshakes(), n.certificates.current.Load, n.loops.Adopt, n.logger)
 	for _, listener := range listeners {
 		n.logger.Info("Listening", "address", listener.Addr().String(), "tls", listener.isTLS)
 		accept := n.loops.Accept
@@ -88,18 +88,24 @@ func (n *node) listen() (listeners []port, err error) {
 	return listeners, nil
 }
 
-// maxConnections keeps descriptors back for files, loops and handshakes. Go has already
-// raised the limit as far as it may.
-func (n *node) maxConnections() int {
-	const forFiles, perLoop = 64, 3
+// maxDescriptors is the limit on open files, which Go has already raised as far as it may.
+func maxDescriptors() int {
 	var limit syscall.Rlimit
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // fails only for a bad argument
+	return int(min(limit.Cur, math.MaxInt32))
+}
+
+func maxHandshakes() int { return min(1024, maxDescriptors()/4) }
+
+// maxConnections keeps descriptors back for files, loops and handshakes.
+func (n *node) maxConnections() int {
+	const forFiles, perLoop = 64, 3
 	settings := n.settings.Current()
 	kept := forFiles + perLoop*settings.EventLoops
 	if settings.TLS.Port != 0 {
-		kept += transport.MaxHandshakes
+		kept += maxHandshakes()
 	}
-	connections := max(int(min(limit.Cur, math.MaxInt32))-kept, 1)
+	connections := max(maxDescriptors()-kept, 1)
 	if connections < settings.MaxClients {
 		n.logger.Warn("The limit on open files allows fewer clients than maxclients; raise ulimit -n", "clients", connections)
 	}

@@ -8,8 +8,12 @@ import (
 	"time"
 )
 
-// MaxHandshakes is how many TLS handshakes may be under way, each with a descriptor.
-const MaxHandshakes = 256
+// The deadline is generous because some clients, redis-benchmark among them,
+// open all their connections before they say a word on any.
+const (
+	handshakeDeadline = 30 * time.Second
+	handshakeGrace    = time.Second
+)
 
 // Handshakes stands between TLS listeners and the loops, which so never see a
 // client before it has finished its handshake.
@@ -27,11 +31,12 @@ type Handshakes struct {
 	crowded         chan struct{}
 }
 
-// NewHandshakes asks config for the settings of each handshake, and passes the connections that succeed to adopt.
-func NewHandshakes(config func() *tls.Config, adopt func(net.Conn), log *slog.Logger) *Handshakes {
+// NewHandshakes runs up to limit at once. It asks config for the settings of
+// each, and passes the connections that succeed to adopt.
+func NewHandshakes(limit int, config func() *tls.Config, adopt func(net.Conn), log *slog.Logger) *Handshakes {
 	return &Handshakes{
-		config: config, adopt: adopt, log: log, deadline: 10 * time.Second, grace: time.Second,
-		slots: make(chan struct{}, MaxHandshakes), crowded: make(chan struct{}),
+		config: config, adopt: adopt, log: log, deadline: handshakeDeadline, grace: handshakeGrace,
+		slots: make(chan struct{}, limit), crowded: make(chan struct{}),
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 func (r *rig) secure(adjust func(*Handshakes)) (address string, client *tls.Config) {
 	authority := harness.NewAuthority(r.t)
 	server := &tls.Config{Certificates: []tls.Certificate{authority.Issue("server").Pair}}
-	handshakes := NewHandshakes(func() *tls.Config { return server }, r.Adopt, slog.New(slog.DiscardHandler))
+	handshakes := NewHandshakes(1, func() *tls.Config { return server }, r.Adopt, slog.New(slog.DiscardHandler))
 	adjust(handshakes)
 	listener, err := ListenTCP("127.0.0.1", 0, 16)
 	harness.Check(r.t, err)
@@ -69,7 +69,7 @@ func TestASilentClientMeetsTheDeadline(t *testing.T) {
 func TestSilentClientsGiveWay(t *testing.T) {
 	onBothPollers(t, func(t *testing.T, r *rig) {
 		address, config := r.secure(func(h *Handshakes) {
-			h.deadline, h.grace, h.slots = time.Hour, 10*time.Millisecond, make(chan struct{}, 1)
+			h.deadline, h.grace = time.Hour, 10*time.Millisecond
 		})
 		silent := harness.Dial(t, "tcp", address)
 		conn, c := r.connectSecurely(address, config)
