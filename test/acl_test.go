@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,11 +80,15 @@ func TestEveryKeyIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	admin := server.Connect()
 	defineAnn(admin, "")
 	ann := loggedIn(t, server, "ann")
+	keyword := regexp.MustCompile(`^[A-Z]{2,}$`)
 	mostKeys, tried := map[string]int{}, map[string]bool{}
 	for _, args := range sampleRequests(t) {
-		if len(args) > 20 {
+		keywords := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !keyword.MatchString(arg) })
+		form := fmt.Sprint(args[0], len(args), keywords)
+		if len(args) > 20 || tried[form] {
 			continue
 		}
+		tried[form] = true
 		for at := 1; at < len(args); at++ {
 			probe := slices.Clone(args)
 			probe[at] = "withheld"
@@ -105,10 +110,12 @@ func TestEveryKeyIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	}
 	for _, name := range commandList(t, admin) {
 		specs := admin.Must("COMMAND", "INFO", name).Items[0].Items[keySpecsField]
-		if mostKeys[name] == 0 && len(specs.Items) > 0 && !slices.Contains(specs.Texts(), "not_key") {
-			t.Errorf("no request tried a key of %s", name)
-		} else if mostKeys[name] > 0 && mostKeys[name] < min(len(specs.Items), 2) {
-			t.Errorf("no request tried a second key of %s", name)
+		wanted := len(specs.Items)
+		if strings.HasPrefix(name, "sort") {
+			wanted-- // one stands for the patterns of BY and GET
+		}
+		if mostKeys[name] < wanted && !slices.Contains(specs.Texts(), "not_key") {
+			t.Errorf("no request tried all %d keys of %s", wanted, name)
 		}
 	}
 }
