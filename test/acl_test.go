@@ -58,13 +58,16 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	}
 }
 
-// sampleRequests is what the transcripts send, and some of what the grammar draws.
+// sampleRequests is what the transcripts send, some of what the grammar draws, and keys that neither has together.
 func sampleRequests(t *testing.T) (requests [][]string) {
 	t.Helper()
 	for _, file := range loadTranscripts(t) {
 		for _, step := range file.Steps {
 			requests = append(requests, step.Args)
 		}
+	}
+	for _, start := range []string{"GEORADIUS k 0 0", "GEORADIUSBYMEMBER k member"} {
+		requests = append(requests, strings.Fields(start+" 1 m STORE a STOREDIST b"))
 	}
 	commands := grammar.New(1, "*/*.txt")
 	for range 2000 {
