@@ -1,32 +1,59 @@
 package rdb
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
+
+	"redoubt/internal/numeric"
 )
 
 var errListpack = corruptf("a listpack is malformed")
 
-// walkListpack decodes the packed sequence of Redis 7 and later: its size and a
-// saturating count, then entries that each end with their own size.
+// listpackReader decodes the packed sequence of Redis 7 and later: its size and
+// a saturating count, then entries that each end with their own size.
+type listpackReader struct {
+	cursor
+	totalBytes, stated, count uint32
+}
+
+func openListpack(blob []byte) listpackReader {
+	p := listpackReader{cursor: cursor{data: blob}}
+	p.totalBytes, p.stated = p.unsigned(4), p.unsigned(2)
+	return p
+}
+
+// element reads the next entry, and appends it to digits if it is an integer.
+func (p *listpackReader) element(digits []byte) []byte {
+	start := p.next
+	element := listpackElement(&p.cursor, digits)
+	if p.count++; !skipEntrySize(&p.cursor, p.next-start) {
+		p.abandon()
+	}
+	return element
+}
+
+// close checks that every entry has been read, and was sound.
+func (p *listpackReader) close() error {
+	if !p.atEnd() || int(p.totalBytes) != len(p.data) || (p.stated != p.count && p.stated != math.MaxUint16) {
+		return errListpack
+	}
+	return nil
+}
+
 func walkListpack(blob, digits []byte, to builder) error {
-	c := cursor{data: blob}
-	totalBytes, stated := c.unsigned(4), c.unsigned(2)
-	count := uint32(0)
-	for ; c.atEntry(); count++ {
-		start := c.next
-		element := listpackElement(&c, digits)
-		if !skipEntrySize(&c, c.next-start) {
+	p := openListpack(blob)
+	for p.atEntry() {
+		element := p.element(digits)
+		if p.broken {
 			return errListpack
 		}
 		if err := to.add(element); err != nil {
 			return err
 		}
 	}
-	if !c.atEnd() || int(totalBytes) != len(blob) || (stated != count && stated != math.MaxUint16) {
-		return errListpack
-	}
-	return nil
+	return p.close()
 }
 
 func listpackElement(c *cursor, digits []byte) []byte {
@@ -61,4 +88,69 @@ func skipEntrySize(c *cursor, entryBytes int) bool {
 		size = size<<7 | int(c.byte()&0x7f)
 	}
 	return size == entryBytes && !c.broken
+}
+
+// listpackWriter encodes a listpack, reusing its memory from one to the next.
+type listpackWriter struct {
+	data  []byte
+	count int
+}
+
+func (p *listpackWriter) start() {
+	const headerBytes = 6
+	p.data, p.count = append(p.data[:0], make([]byte, headerBytes)...), 0
+}
+
+func (p *listpackWriter) finish() []byte {
+	p.data = append(p.data, terminator)
+	binary.LittleEndian.PutUint32(p.data, uint32(len(p.data)))
+	binary.LittleEndian.PutUint16(p.data[4:], uint16(min(p.count, math.MaxUint16)))
+	return p.data
+}
+
+func (p *listpackWriter) integer(n int64) {
+	start := len(p.data)
+	switch signedBits := bits.Len64(uint64(n^n>>63)) + 1; {
+	case 0 <= n && n < 0x80:
+		p.data = append(p.data, byte(n))
+	case signedBits <= 13:
+		p.data = append(p.data, 0xc0|byte(n>>8)&0x1f, byte(n))
+	case signedBits <= 32:
+		widthBytes := (signedBits + 7) / 8
+		p.data = binary.LittleEndian.AppendUint32(append(p.data, byte(0xf1+widthBytes-2)), uint32(n))[:start+1+widthBytes]
+	default:
+		p.data = binary.LittleEndian.AppendUint64(append(p.data, 0xf4), uint64(n))
+	}
+	p.endEntry(start)
+}
+
+func (p *listpackWriter) string(text []byte) {
+	if n, isInteger := numeric.ParseInt(text); isInteger {
+		p.integer(n)
+		return
+	}
+	start := len(p.data)
+	switch n := len(text); {
+	case n < 1<<6:
+		p.data = append(p.data, 0x80|byte(n))
+	case n < 1<<12:
+		p.data = append(p.data, 0xe0|byte(n>>8), byte(n))
+	default:
+		p.data = binary.LittleEndian.AppendUint32(append(p.data, 0xf0), uint32(n))
+	}
+	p.data = append(p.data, text...)
+	p.endEntry(start)
+}
+
+// endEntry appends the entry's size. Redis predicts its width, so the padding must be the same.
+func (p *listpackWriter) endEntry(start int) {
+	size, widthBytes := len(p.data)-start, 1
+	if size >= 0x80 {
+		widthBytes = (bits.Len(uint(size+1)) + 6) / 7
+	}
+	p.data = append(p.data, byte(size>>(7*(widthBytes-1))))
+	for shift := 7 * (widthBytes - 2); shift >= 0; shift -= 7 {
+		p.data = append(p.data, 0x80|byte(size>>shift))
+	}
+	p.count++
 }

@@ -52,8 +52,6 @@ func TestEmptyCollectionsVanishWithTheirExpiry(t *testing.T) {
 func TestWhatWeCannotHoldIsRefusedByName(t *testing.T) {
 	for file, want := range map[string]string{
 		unsummed(keyed(6, "")):      `key "k": module values`,
-		unsummed(keyed(15, "")):     `key "k": streams`,
-		unsummed(keyed(21, "")):     `key "k": streams`,
 		unsummed(keyed(27, "")):     `key "k": streams`,
 		"VALKEY080" + keyed(22, ""): `key "k": Valkey's hashes with field expiry`,
 		"VALKEY080" + keyed(25, ""): `key "k": entries of the unknown type 25`,

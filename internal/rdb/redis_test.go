@@ -154,16 +154,10 @@ func TestRedisReadsTheSamplesAsWeDo(t *testing.T) {
 	startRedis(t, []byte(file), "--databases", strconv.Itoa(len(entries))).require(entries)
 }
 
-func TestRealStreamsAndFunctionsAreRefused(t *testing.T) {
+func TestRealFunctionsAreRefused(t *testing.T) {
 	server := startRedis(t, nil)
-	requireRefusal := func(want string) {
-		t.Helper()
-		if _, err := decode(server.save()); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-	server.do("XADD", "events", "*", "field", "value")
-	requireRefusal(`key "events": streams`)
 	server.do("FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() return 1 end)")
-	requireRefusal("function libraries")
+	if _, err := decode(server.save()); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "function libraries") {
+		t.Errorf("got %v, want a refusal of function libraries", err)
+	}
 }

@@ -36,6 +36,8 @@ func (c *Client) value(kind, key string) Reply {
 		return c.Must("LRANGE", key, "0", "-1")
 	case "set":
 		return c.Must("SMEMBERS", key).Sorted(1)
+	case "stream":
+		return WithoutStreamVariables(c.Must("XINFO", "STREAM", key, "FULL", "COUNT", "0"))
 	case "zset":
 		// Loading a snapshot may pack a sorted set, which in Redis too drops the sign of a zero.
 		elements := c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
@@ -47,6 +49,31 @@ func (c *Client) value(kind, key string) Reply {
 		return elements
 	}
 	return c.Must("GET", key)
+}
+
+// WithoutStreamVariables blanks what two servers cannot agree on in a reply of
+// XINFO: how the entries are packed, and times, other than -1 for never.
+func WithoutStreamVariables(info Reply) Reply {
+	blank := func(r *Reply) {
+		if r.Type == ':' && r.Int() >= 0 {
+			r.Text = "0"
+		}
+	}
+	for i := 1; i < len(info.Items); i += 2 {
+		switch value := &info.Items[i]; info.Items[i-1].Text {
+		case "radix-tree-keys", "radix-tree-nodes", "seen-time", "active-time", "idle", "inactive":
+			blank(value)
+		case "pending":
+			for _, entry := range value.Items {
+				blank(&entry.Items[len(entry.Items)-2])
+			}
+		case "groups", "consumers":
+			for _, member := range value.Items {
+				WithoutStreamVariables(member)
+			}
+		}
+	}
+	return info
 }
 
 // ExpectDataset checks that the server holds exactly want.

@@ -1,5 +1,8 @@
 package catalog
 
-import "redoubt/internal/command"
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/command/streamcmd"
+)
 
-var streamFamilies = []command.Family{}
+var streamFamilies = []command.Family{{Group: "stream", Commands: streamcmd.Commands}}
