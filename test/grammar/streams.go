@@ -3,7 +3,7 @@ package grammar
 // Most entries have the time 5, so that adding seldom fails and the IDs drawn often exist.
 func init() {
 	for word, draw := range map[string]func(*Generator) string{
-		"stream":     func(g *Generator) string { return g.key("stream") },
+		"stream":     func(g *Generator) string { return g.key("events") },
 		"group":      func(g *Generator) string { return g.mostly("g1", "g2", "g2", "STREAMS") },
 		"consumer":   func(g *Generator) string { return g.mostly(pick(g, "ann", "bob"), "", "c\x00\r\n") },
 		"entryid":    (*Generator).entryID,
