@@ -75,7 +75,8 @@ type streamSample struct {
 	pending, consumer, held, secondGroup string
 }
 
-func rawID(ms, seq byte) string { return string([]byte{7: ms, 15: seq}) }
+// rawID has the time 5.
+func rawID(seq byte) string { return string([]byte{7: 5, 15: seq}) }
 
 // nodeOf makes a listpack of digits and single letters.
 func nodeOf(elements string) string {
@@ -92,9 +93,9 @@ func nodeOf(elements string) string {
 
 func sampleStream(valueType byte) streamSample {
 	s := streamSample{
-		valueType: valueType, base: str(rawID(5, 0)), node: nodeOf("2 1 1f0  300x4  201y4  0021gz6"),
+		valueType: valueType, base: str(rawID(0)), node: nodeOf("2 1 1f0  300x4  201y4  0021gz6"),
 		counters: "\x02\x05\x02", group: str("g") + "\x05\x01",
-		pending: "\x01" + rawID(5, 1) + little(1000, 8) + "\x03", consumer: "\x01" + str("c") + little(2000, 8), held: "\x01" + rawID(5, 1),
+		pending: "\x01" + rawID(1) + little(1000, 8) + "\x03", consumer: "\x01" + str("c") + little(2000, 8), held: "\x01" + rawID(1),
 	}
 	if valueType != typeStream {
 		s.counters, s.group = s.counters+"\x05\x01\x05\x00\x03", s.group+"\x02"
@@ -143,8 +144,8 @@ func TestCorruptStreamsAreNamed(t *testing.T) {
 		{`group "g" occurs twice`, func(s *streamSample) { s.secondGroup = s.group + "\x00\x00" }},
 		{"pending entry 5-1 is out of order", func(s *streamSample) { s.pending = "\x02" + s.pending[1:] + s.pending[1:] }},
 		{"has no consumer", func(s *streamSample) { s.held = "\x00" }},
-		{"holds entry 5-2", func(s *streamSample) { s.held = "\x01" + rawID(5, 2) }},
-		{"holds entry 5-1", func(s *streamSample) { s.held = "\x02" + rawID(5, 1) + rawID(5, 1) }},
+		{"holds entry 5-2", func(s *streamSample) { s.held = "\x01" + rawID(2) }},
+		{"holds entry 5-1", func(s *streamSample) { s.held = "\x02" + rawID(1) + rawID(1) }},
 		{`consumer "c" occurs twice`, func(s *streamSample) { s.consumer = "\x02" + s.consumer[1:] + "\x00" + s.consumer[1:] }},
 		{"offset", func(s *streamSample) { s.pending = lie + s.pending[1:] }},
 		{"offset", func(s *streamSample) { s.consumer = lie + s.consumer[1:] }},
