@@ -18,13 +18,25 @@ type pair struct {
 	ours, redis *harness.Client
 	protocol    int
 	db          string
+
+	listeners *listeners // nil if notifications are off
+	drawn     []string   // the random command, until it has been sent
 }
 
 // comparisons are the special cases that the files of single families add, by command.
 var comparisons = map[string]func(p *pair, args []string){}
 
 func (p *pair) both(args ...string) (ours, redis harness.Reply) {
-	return p.ours.Do(args...), p.redis.Do(args...)
+	return p.each(args, args)
+}
+
+// each compares the notifications of the random command, and not those of the questions around it.
+func (p *pair) each(forOurs, forRedis []string) (ours, redis harness.Reply) {
+	if p.listeners != nil && slices.Equal(forOurs, p.drawn) {
+		p.drawn = nil
+		return p.bothHeard(forOurs, forRedis)
+	}
+	return p.ours.Do(forOurs...), p.redis.Do(forRedis...)
 }
 
 func (p *pair) equal(ours, redis harness.Reply) {
@@ -35,6 +47,7 @@ func (p *pair) equal(ours, redis harness.Reply) {
 
 func (p *pair) compare(args []string) {
 	name := strings.ToUpper(args[0])
+	p.drawn = args
 	if len(args) < 2 && name != "RANDOMKEY" {
 		p.equal(p.both(args...))
 		return
@@ -193,7 +206,7 @@ func (p *pair) compareListSet(args []string) {
 			forRedis[2] = strconv.Itoa(math.MaxInt32)
 		}
 	}
-	p.equal(p.ours.Do(args...), p.redis.Do(forRedis...))
+	p.equal(p.each(args, forRedis))
 }
 
 // isUndefinedLexRange spots a range of members in a sorted set whose scores differ.

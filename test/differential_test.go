@@ -23,7 +23,9 @@ func TestDifferential(t *testing.T) {
 			d.play(*length / 3)
 			d.ours.Crash().ExpectDataset(d.redis.Dataset(), "after replaying the log")
 
+			d.unobserved = true
 			d.play(*length / 3)
+			d.unobserved = false
 			c := d.ours.Connect()
 			c.Must("BGREWRITEAOF")
 			c.AwaitPersistence()
@@ -52,6 +54,7 @@ type differential struct {
 	commands    *grammar.Generator
 	rng         *rand.Rand
 	history     []string
+	unobserved  bool // leaves notifications off, as they are by default
 }
 
 func newDifferential(t *testing.T, stream uint64, flags []string) *differential {
@@ -74,9 +77,15 @@ func newDifferential(t *testing.T, stream uint64, flags []string) *differential 
 
 // play spreads commands over enough connections to reach every event loop.
 func (d *differential) play(count int) {
+	var heard *listeners
+	if !d.unobserved {
+		heard = &listeners{listen(d.ours), listen(d.redis)}
+		defer heard.ours.Close()
+		defer heard.redis.Close()
+	}
 	pairs := make([]*pair, 4)
 	for i := range pairs {
-		pairs[i] = &pair{t: d.t, ours: d.ours.Connect(), redis: d.redis.Connect(), db: "0", protocol: 2 + i%2}
+		pairs[i] = &pair{t: d.t, ours: d.ours.Connect(), redis: d.redis.Connect(), db: "0", protocol: 2 + i%2, listeners: heard}
 		pairs[i].both("HELLO", strconv.Itoa(pairs[i].protocol))
 	}
 	for range count {
@@ -103,7 +112,7 @@ func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 			t.Errorf("no command is in @%s", category)
 		}
 		for _, name := range names {
-			if !drawn[name] {
+			if !drawn[name] && name != "lolwut" { // which is in @read, but reads nothing
 				t.Errorf("the grammar lacks %s", name)
 			}
 		}

@@ -100,7 +100,9 @@ func (r Reply) Texts() []string {
 	return texts
 }
 
-func (r Reply) isAggregate() bool { return r.Type == '*' || r.Type == '~' || r.Type == '>' || r.Type == '%' }
+func (r Reply) isAggregate() bool {
+	return r.Type == '*' || r.Type == '~' || r.Type == '>' || r.Type == '%'
+}
 
 // Sorted returns the reply with its items in order, moving them in groups of
 // the given size: 2 keeps a field with its value.
