@@ -128,9 +128,9 @@ func (e *Engine) cancelWait(waiting *waiter) {
 // serveWaiters runs the commands that wait for the ready keys, and for those that they make ready.
 func (w *worker) serveWaiters() {
 	w.endRun()
-	for i := 0; i < len(w.ready); i++ {
-		for !w.serveQueue(w.ready[i]) {
-			continue
+	for len(w.ready) > 0 {
+		if w.serveQueue(w.ready[0]) {
+			w.ready = w.ready[1:]
 		}
 	}
 	w.ready = nil

@@ -136,7 +136,7 @@ func (w *worker) invalidateReaders(stripe int, key []byte, changed bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for id := range readers {
-		if t, isTracking := c.clients[id]; isTracking && !t.broadcast && !(changed && w.isLoop(t)) {
+		if t, isTracking := c.clients[id]; isTracking && !t.broadcast && (!changed || !w.isLoop(t)) {
 			w.sendInvalidation(t, keys.Bytes)
 		}
 	}
