@@ -58,14 +58,14 @@ func (e *Engine) configureEviction() {
 func (e *Engine) usedBytes() int64 { return memory.StartupBytes() + e.space.Bytes() }
 
 // ReservedBytes is the part of a limit that eviction keeps free of data, to pay
-// for resident room that compaction cannot close. It never has a write refused,
-// since the write may fill that very room.
+// for resident memory that compaction cannot win back, beyond a tenth of the
+// limit. It never has a write refused, since the write may fill those very holes.
 func (e *Engine) ReservedBytes(limitBytes int64) int64 {
 	const (
 		minDataBytes = 32 << 20
-		tightBytes   = 100 << 20 // up to here, the process itself takes all the margin
+		processBytes = 18 << 20 // code, the runtime and the log's buffers
 	)
-	roomBytes := e.eviction.strandedBytes.Load() + memory.HoleBytes() - max(limitBytes-tightBytes, 0)/12
+	roomBytes := processBytes + e.eviction.strandedBytes.Load() + memory.HoleBytes() - limitBytes/10
 	return max(0, min(roomBytes, limitBytes/3*2, limitBytes-minDataBytes))
 }
 

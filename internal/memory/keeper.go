@@ -19,7 +19,7 @@ import (
 
 const (
 	// The heap may grow by an eighth between collections, and by this much
-	// unless that is more than a sixteenth of the limit.
+	// unless that is more than a 24th of the limit.
 	minHeadroomBytes = 32 << 20
 
 	checkInterval = 200 * time.Millisecond
@@ -54,24 +54,29 @@ func Keep(ctx context.Context, dataBytes func() int64) {
 			}
 			k.check()
 		}
-		measureHoles()
+		boundHeap()
 	}
 }
 
 // pace sets the collector's next goal, and runs again after each collection.
 func pace() {
 	debug.SetGCPercent(growthPercent(metric("/gc/heap/live:bytes"), limitBytes.Load()))
+	boundHeap()
 	runtime.AddCleanup(new(*byte), func(struct{}) { pace() }, struct{}{})
 }
 
 func growthPercent(liveBytes, limitBytes int64) int {
 	const runtimeMinHeapBytes = 4 << 20 // which the percentage multiplies too
 	liveBytes = max(liveBytes, runtimeMinHeapBytes)
-	headroomBytes := max(minHeadroomBytes, liveBytes/8)
-	if limitBytes != 0 {
-		headroomBytes = min(headroomBytes, max(limitBytes/16, runtimeMinHeapBytes))
+	return int(max(100*headroomBytes(liveBytes, limitBytes)/liveBytes, 1))
+}
+
+func headroomBytes(liveBytes, limitBytes int64) int64 {
+	usual := max(minHeadroomBytes, liveBytes/8)
+	if limitBytes == 0 {
+		return usual
 	}
-	return int(max(100*headroomBytes/liveBytes, 1))
+	return min(usual, max(limitBytes/24, liveBytes/24, minHeadroomBytes/8))
 }
 
 type keeper struct {

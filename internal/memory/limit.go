@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"math"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -12,9 +13,6 @@ import (
 // Memory passes between the slabs and the Go heap only through the system. When
 // evicted keys were in one and new keys go to the other, neither the collector
 // nor a ticker notices in time, so eviction itself asks for a look.
-//
-// The runtime's own memory limit would do part of that, but it collects without
-// end once clients' buffers take the heap past it.
 
 var (
 	limitBytes atomic.Int64
@@ -24,7 +22,7 @@ var (
 
 // SetLimit says what maxmemory is; zero is none.
 func SetLimit(bytes int64) {
-	limitBytes.Store(bytes)
+	limitBytes.Store(min(bytes, math.MaxInt64/2)) // so that a margin can be added
 }
 
 // NotePressure says that data is at the limit. It may give a few pages back.
@@ -38,14 +36,36 @@ func NotePressure() {
 	}
 }
 
-// HoleBytes is the room between objects on the Go heap, beyond what the garbage
-// of one collection fills. Those objects cannot be moved, so the room serves
-// only others of their size.
+// HoleBytes is the room between objects on the Go heap. They cannot be moved,
+// so it serves only others of their size.
 func HoleBytes() int64 { return holeBytes.Load() }
 
-func measureHoles() {
-	objectBytes, _ := Heap()
-	holeBytes.Store(max(objectBytes+metric("/memory/classes/heap/unused:bytes")-max(metric("/gc/heap/goal:bytes"), objectBytes), 0))
+// ceilingBytes is the resident size above which free memory is not worth keeping.
+func ceilingBytes(limit int64) int64 { return limit + max(limit/8, 14<<20) }
+
+// operatorsBound is GOMEMLIMIT.
+var operatorsBound = debug.SetMemoryLimit(-1)
+
+// boundHeap has the runtime give free pages back as fast as it takes others,
+// once the heap has what the slabs leave of the ceiling. The bound yields to
+// what is live: a fixed one would have the collector run without end as soon as
+// clients' buffers passed it.
+func boundHeap() {
+	const codeBytes = 8 << 20
+	holeBytes.Store(metric("/memory/classes/heap/unused:bytes"))
+	bound := operatorsBound
+	if limit := limitBytes.Load(); limit != 0 {
+		objectBytes, residentBytes := Heap()
+		liveBytes := metric("/gc/heap/live:bytes")
+		neededBytes := residentBytes - metric("/memory/classes/heap/free:bytes") - objectBytes + liveBytes + headroomBytes(liveBytes, limit)
+		neededBytes += neededBytes / 32 // which the runtime holds back
+		_, slabBytes := offheap.Usage()
+		bound = min(bound, max(neededBytes, ceilingBytes(limit)-slabBytes-codeBytes))
+	}
+	// A change stops the world, so a small one is not made.
+	if change := bound - debug.SetMemoryLimit(-1); max(change, -change) > max(bound/128, 1<<20) {
+		debug.SetMemoryLimit(bound)
+	}
 }
 
 // StartupBytes is the heap in use at the first call, which comes before any data.
@@ -67,14 +87,10 @@ func Release() {
 
 // relieve gives memory back if the process is well above the limit, and says how long to leave it alone.
 func relieve() (rest time.Duration) {
-	const (
-		minMarginBytes = 16 << 20
-		minRest        = 2 * time.Millisecond
-	)
+	const minRest = 5 * time.Millisecond
 	limit := limitBytes.Load()
-	ceilingBytes := limit + max(limit/6, minMarginBytes)
 	before, started := ResidentBytes(), time.Now()
-	if limit == 0 || before <= ceilingBytes {
+	if limit == 0 || before <= ceilingBytes(limit) {
 		return minRest
 	}
 	Release()
