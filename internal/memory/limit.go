@@ -62,10 +62,7 @@ func boundHeap() {
 		_, slabBytes := offheap.Usage()
 		bound = min(bound, max(neededBytes, ceilingBytes(limit)-slabBytes-codeBytes))
 	}
-	// A change stops the world, so a small one is not made.
-	if change := bound - debug.SetMemoryLimit(-1); max(change, -change) > max(bound/128, 1<<20) {
-		debug.SetMemoryLimit(bound)
-	}
+	debug.SetMemoryLimit(bound)
 }
 
 // StartupBytes is the heap in use at the first call, which comes before any data.
