@@ -9,6 +9,7 @@ package bitmap
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -34,15 +35,18 @@ func Count(b []byte, from, to int64) (count int64) {
 func Find(b []byte, set bool, from, to int64) (position int64, found bool) {
 	var unwanted uint64
 	if !set {
-		unwanted = ^unwanted
+		unwanted = math.MaxUint64
 	}
-	b = b[:(to+7)/8]
-	for position = from; position < to; position += 64 - position%8 {
-		if word := (wordAt(b, position/8) ^ unwanted) << (position % 8); word != 0 {
-			position += int64(bits.LeadingZeros64(word))
-			break
+	b = b[from/8 : (to+7)/8]
+	word, position := (wordAt(b, 0)^unwanted)&(math.MaxUint64>>(from%8)), from-from%8
+	if word == 0 {
+		rest := tail(b, wordBytes)
+		for len(rest) >= wordBytes && binary.NativeEndian.Uint64(rest) == unwanted {
+			rest = rest[wordBytes:]
 		}
+		word, position = wordAt(rest, 0)^unwanted, position+int64(len(b)-len(rest))*8
 	}
+	position += int64(bits.LeadingZeros64(word))
 	return position, position < to
 }
 

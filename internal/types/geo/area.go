@@ -40,7 +40,11 @@ type Area struct {
 
 // Locate reports whether a point is in the area and, if so, how many meters from its center.
 func (a *Area) Locate(p Point) (distance float64, inside bool) {
-	if a.IsBox && (distanceAlongMeridian(p, a.Center) > a.ReachNorth || Distance(p, Point{a.Center.Longitude, p.Latitude}) > a.ReachEast) {
+	const roundingMeters = 1 // far more than the formula can fall short by
+	switch north := distanceAlongMeridian(p, a.Center); {
+	case north > a.ReachNorth+roundingMeters: // which spares most points the trigonometry
+		return 0, false
+	case a.IsBox && (north > a.ReachNorth || Distance(p, Point{a.Center.Longitude, p.Latitude}) > a.ReachEast):
 		return 0, false
 	}
 	distance = Distance(a.Center, p)
