@@ -54,13 +54,12 @@ func (p *pair) compareSketch(args []string) {
 	})
 }
 
-// compareSort allows any order where Redis's is that of a hash table or of an unstable sort.
+// compareSort allows any order where Redis's is that of a set, a hash table or an unstable sort.
 func (p *pair) compareSort(args []string) {
-	encoding := p.redis.Do("OBJECT", "ENCODING", args[1]).Text
-	isZset := p.redis.Do("TYPE", args[1]).Text == "zset"
+	kind := p.redis.Do("TYPE", args[1]).Text
 	has := func(keyword string) bool { return keywordAt(args, keyword) > 0 }
-	mayTie := has("ALPHA") && (encoding == "hashtable" || isZset || has("BY") && has("LIMIT"))
-	isOpen := mayTie || has("BY") && encoding == "hashtable"
+	mayTie := has("ALPHA") && (kind != "list" || has("BY") && has("LIMIT"))
+	isOpen := mayTie || has("BY") && kind == "set"
 	if isOpen && has("BY") && has("STORE") {
 		return
 	}
@@ -73,7 +72,7 @@ func (p *pair) compareSort(args []string) {
 		case len(ours.Items) != len(redis.Items):
 			p.equal(ours, redis)
 		}
-		return isZset && p.redis.Do("TYPE", args[1]).Text == "zset" // which Redis has unpacked
+		return kind == "zset" && p.redis.Do("TYPE", args[1]).Text == "zset" // which Redis has unpacked
 	})
 }
 

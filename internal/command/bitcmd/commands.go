@@ -9,11 +9,7 @@ import (
 	cmd "redoubt/internal/command"
 )
 
-const (
-	writes = cmd.Write | cmd.DenyOOM
-
-	clauseSyntax = "<GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW <WRAP | SAT | FAIL>>"
-)
+const writes = cmd.Write | cmd.DenyOOM
 
 var readsKey = cmd.FirstKey(cmd.RO | cmd.Access)
 
@@ -32,8 +28,8 @@ var Commands = cmd.InCategory(cmd.OnBitmaps, []cmd.Spec{
 		Syntax: "<AND | OR | XOR | NOT> destination key [key ...]", Summary: "Combine strings bit by bit, and store the result."},
 	{Name: "bitfield", Arity: -2, Flags: writes, Run: fields,
 		Keys:    cmd.Keys(cmd.KeySpec{Index: 1, Step: 1, Use: cmd.RW | cmd.Access | cmd.Update | cmd.VariableUse, UseIn: fieldsKeyUse}),
-		Syntax:  "key [" + clauseSyntax + " [" + clauseSyntax + " ...]]",
-		Summary: "Read, set and add to integers of any width in a string."},
+		Syntax:  "key [GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW <WRAP | SAT | FAIL>]",
+		Summary: "Read, set and add to integers of any width in a string, any number at once."},
 	{Name: "bitfield_ro", Arity: -2, Flags: cmd.ReadOnly | cmd.Fast, Keys: readsKey, Run: fields,
 		Syntax: "key [GET type offset [GET type offset ...]]", Summary: "Read integers of any width in a string."},
 })
