@@ -25,6 +25,14 @@ func defineAnn(admin *harness.Client, rules string) {
 	admin.Must(append([]string{"ACL", "SETUSER", "ann", "reset", "on", ">secret"}, strings.Fields(rules)...)...)
 }
 
+func shortestRequest(c *harness.Client, name string) []string {
+	arity, args := int(c.Must("COMMAND", "INFO", name).Items[0].Items[arityField].Int()), strings.Split(name, "|")
+	for len(args) < max(arity, -arity) {
+		args = append(args, "1")
+	}
+	return args
+}
+
 // Each command is sent in earnest, by a user who lacks only it, and by one who lacks each of its categories.
 func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	t.Parallel()
@@ -34,13 +42,10 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	ann := loggedIn(t, server, "ann")
 	for _, name := range commandList(t, admin) {
 		info := admin.Must("COMMAND", "INFO", name).Items[0].Items
-		arity, args := int(info[arityField].Int()), strings.Split(name, "|")
-		if len(info[subcommandsField].Items) > 0 && arity != -1 {
+		if len(info[subcommandsField].Items) > 0 && info[arityField].Int() != -1 {
 			continue // it cannot be called but through a subcommand
 		}
-		for len(args) < max(arity, -arity) {
-			args = append(args, "1")
-		}
+		args := shortestRequest(admin, name)
 		dryRun := append([]string{"ACL", "DRYRUN", "ann"}, args...)
 		if slices.Contains(info[flagsField].Texts(), "no_auth") {
 			defineAnn(admin, "-@all")
@@ -58,9 +63,12 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	}
 }
 
-// sampleRequests is what the transcripts send, some of what the grammar draws, and keys that neither has together.
-func sampleRequests(t *testing.T) (requests [][]string) {
+// sampleRequests is each command at its shortest, what the transcripts send, and some of what the grammar draws.
+func sampleRequests(t *testing.T, c *harness.Client) (requests [][]string) {
 	t.Helper()
+	for _, name := range commandList(t, c) {
+		requests = append(requests, shortestRequest(c, name))
+	}
 	for _, file := range loadTranscripts(t) {
 		for _, step := range file.Steps {
 			requests = append(requests, step.Args)
@@ -85,7 +93,7 @@ func TestEveryKeyIsDeniedToAUserWhoLacksIt(t *testing.T) {
 	ann := loggedIn(t, server, "ann")
 	keyword := regexp.MustCompile(`^[A-Z]{2,}$`)
 	mostKeys, tried := map[string]int{}, map[string]bool{}
-	for _, args := range sampleRequests(t) {
+	for _, args := range sampleRequests(t, admin) {
 		keywords := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !keyword.MatchString(arg) })
 		form := fmt.Sprint(args[0], len(args), keywords)
 		if len(args) > 20 || tried[form] {
