@@ -47,14 +47,16 @@ func (c cache) keys() int { return 100 * c.capacity }
 // target, since each server means something else by it. It comes from below,
 // because not every server gives memory back.
 func (c cache) measure(ctx context.Context, s *server) (readings, error) {
-	const skew, adjustments = 1.01, 3
+	const skew, maxAdjustments, closeEnough = 1.01, 10, 0.99
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), skew, 1, uint64(c.keys()-1))
 	var rate, resident float64
-	limit := c.targetBytes * 0.6
-	for step := range adjustments + 1 {
+	for step, limit := 0, c.targetBytes/2; step < maxAdjustments && resident < closeEnough*c.targetBytes; step++ {
 		err := s.client.ConfigSet(ctx, "maxmemory", strconv.Itoa(int(limit))).Err()
 		if err == nil {
 			err = c.fillUp(ctx, s, zipf)
+		}
+		if err == nil {
+			_, err = c.read(ctx, s, zipf, c.capacity/2) // some servers grow on once they are full
 		}
 		if err == nil {
 			resident, err = s.total(residentBytes)
@@ -62,9 +64,7 @@ func (c cache) measure(ctx context.Context, s *server) (readings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if step < adjustments {
-			limit += 0.9 * max(c.targetBytes-resident, 0)
-		}
+		limit += 0.8 * (c.targetBytes - resident)
 	}
 	for _, reads := range []int{2 * c.capacity, c.capacity} { // the first settles the contents
 		hits, err := c.read(ctx, s, zipf, reads)

@@ -39,7 +39,7 @@ var evictionOrders = map[string]keyspace.Order{
 func policyOf(settings *config.Config) keyspace.Policy {
 	scope, order, _ := strings.Cut(settings.EvictionPolicy, "-")
 	return keyspace.Policy{
-		Order: evictionOrders[order], OnlyExpiring: scope == "volatile", Samples: settings.EvictionSamples,
+		LimitBytes: settings.MaxMemoryBytes, Order: evictionOrders[order], OnlyExpiring: scope == "volatile", Samples: settings.EvictionSamples,
 		LogFactor: settings.LFULogFactor, DecayMinutes: settings.LFUDecayMinutes,
 	}
 }
@@ -61,10 +61,8 @@ func (e *Engine) usedBytes() int64 { return memory.StartupBytes() + e.space.Byte
 // for resident memory that compaction cannot win back, beyond a tenth of the
 // limit. It never has a write refused, since the write may fill those very holes.
 func (e *Engine) ReservedBytes(limitBytes int64) int64 {
-	const (
-		minDataBytes = 32 << 20
-		processBytes = 18 << 20 // code, the runtime and the log's buffers
-	)
+	const minDataBytes = 32 << 20
+	processBytes := min(18<<20, limitBytes/5) // code, the runtime and the log's buffers
 	roomBytes := processBytes + e.eviction.strandedBytes.Load() + memory.HoleBytes() - limitBytes/10
 	return max(0, min(roomBytes, limitBytes/3*2, limitBytes-minDataBytes))
 }

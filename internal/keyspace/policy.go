@@ -3,6 +3,8 @@ package keyspace
 // Policy says which keys make room for others, and so what their clocks record.
 // The zero Policy evicts nothing.
 type Policy struct {
+	LimitBytes int64 // maxmemory, or zero
+
 	Order        Order
 	OnlyExpiring bool // keys without a time of expiry stay
 	Samples      int  // keys looked at for each one evicted

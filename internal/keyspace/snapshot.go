@@ -42,7 +42,8 @@ const (
 	// stepBytes bounds how long the cursor holds a lock.
 	stepBytes = 32 << 10
 
-	// Writers are asked to wait once the copies reach a sixteenth of the data, or this.
+	// Writers are asked to wait once the copies reach a sixteenth of the data, or
+	// this. Under maxmemory, which does not count them, they are asked sooner.
 	minWaitingBytes = 16 << 20
 )
 
@@ -64,6 +65,9 @@ func (k *Keyspace) Snapshot(onCaughtUp func()) *Snapshot {
 		}
 	}
 	s.maxWaitingBytes = max(minWaitingBytes, dataBytes/16)
+	if limitBytes := k.policy.Load().LimitBytes; limitBytes != 0 {
+		s.maxWaitingBytes = min(s.maxWaitingBytes, max(limitBytes/64, minWaitingBytes/8))
+	}
 	return s
 }
 
