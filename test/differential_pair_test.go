@@ -83,6 +83,9 @@ func (p *pair) compare(args []string) {
 		p.compareClock(args, time.Millisecond)
 	case "EXPIRE", "PEXPIRE", "SETEX", "PSETEX", "SET", "GETEX":
 		p.compareRelativeExpiry(args)
+	case "MEMORY", "OBJECT": // sizes and encodings are each server's own
+		ours, redis := p.both(args...)
+		p.equal(shape(ours), shape(redis))
 	case "LSET":
 		p.compareListSet(args)
 	case "SELECT":

@@ -18,7 +18,7 @@ func TestDifferential(t *testing.T) {
 	for _, loops := range []uint64{1, 4} {
 		t.Run(fmt.Sprint("loops", loops), func(t *testing.T) {
 			t.Parallel()
-			d := newDifferential(t, *seed<<8|loops, harness.EventLoops(int(loops)))
+			d := newDifferential(t, *seed<<8|loops, harness.EventLoops(int(loops)), harness.Redis(t), *rules)
 
 			d.play(*length / 3)
 			d.ours.Crash().ExpectDataset(d.redis.Dataset(), "after replaying the log")
@@ -40,6 +40,14 @@ func TestDifferential(t *testing.T) {
 	}
 }
 
+func TestConditionalWritesEqualRedis8(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	d := newDifferential(t, *seed, nil, harness.Redis8(t), "newer/conditions.txt")
+	d.play(*length / 10)
+	d.ours.Crash().ExpectDataset(d.redis.Dataset(), "after replaying the log")
+}
+
 func redisWithDumpOf(t *testing.T, server *harness.Server) *harness.Server {
 	t.Helper()
 	redis := harness.Redis(t).New(t, "--save", "", "--sanitize-dump-payload", "yes")
@@ -57,12 +65,12 @@ type differential struct {
 	unobserved  bool // leaves notifications off, as they are by default
 }
 
-func newDifferential(t *testing.T, stream uint64, flags []string) *differential {
+func newDifferential(t *testing.T, stream uint64, flags []string, reference harness.Program, rules string) *differential {
 	d := &differential{
 		t:        t,
-		redis:    harness.Redis(t).New(t, "--save", "").Start(),
+		redis:    reference.New(t, "--save", "").Start(),
 		ours:     harness.Start(t, slices.Concat(durable, flags)...),
-		commands: grammar.New(stream, *rules),
+		commands: grammar.New(stream, rules),
 		rng:      rand.New(rand.NewPCG(stream, 1)),
 	}
 	t.Cleanup(func() {
