@@ -2,6 +2,7 @@ package test
 
 import (
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -114,4 +115,19 @@ func TestConfigRewriteThenRestart(t *testing.T) {
 	c = server.Crash().Connect()
 	c.Expect("+OK", "AUTH", settings["requirepass"])
 	expectSettings(t, c, settings)
+}
+
+func TestPortChangesWhileRunning(t *testing.T) {
+	t.Parallel()
+	server, free, taken := harness.Start(t), harness.Subject(t).New(t), harness.Start(t)
+	c := server.Connect()
+	c.Must("SET", "k", "v")
+	expectMentions(t, c.Do("CONFIG", "SET", "port", strconv.Itoa(taken.Port)).Text, "unable to listen")
+	server.Connect().Expect(`"v"`, "GET", "k")
+
+	c.Must("CONFIG", "SET", "port", strconv.Itoa(free.Port))
+	free.Connect().Expect(`"v"`, "GET", "k")
+	if c.Expect("+PONG", "PING"); server.Serving() {
+		t.Error("the old port is still open")
+	}
 }

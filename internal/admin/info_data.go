@@ -96,6 +96,11 @@ func (a *Admin) statsSection(r *report) {
 	r.add("total_reads_processed", traffic.Reads)
 	r.add("total_writes_processed", traffic.Writes)
 	r.add("eventloop_cycles", traffic.Turns)
+	auth, command, key, channel := a.Engine.AccessDenials()
+	r.add("acl_access_denied_auth", auth)
+	r.add("acl_access_denied_cmd", command)
+	r.add("acl_access_denied_key", key)
+	r.add("acl_access_denied_channel", channel)
 }
 
 func (a *Admin) commandSection(r *report) {

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"redoubt/internal/event"
 )
@@ -29,6 +30,13 @@ const (
 
 // IsChange reports whether the event stands for a change, and not for a remark on another event or a read.
 func (e *Event) IsChange() bool { return e.Class != event.Miss && e.Class != event.New }
+
+// ChangesValue reports whether the event breaks a WATCH or a cached copy. As in
+// Redis, the bookkeeping of a stream does not, or busy consumers would starve a
+// producer that watches it.
+func (e *Event) ChangesValue() bool {
+	return e.IsChange() && (e.Class != event.Stream || e.Name != "xsetid" && !strings.HasPrefix(e.Name, "xgroup-"))
+}
 
 type events struct {
 	staged []Event

@@ -152,7 +152,10 @@ var bytesOrPercent = syntax[Share]{parse: func(text string) (Share, string, erro
 		if digits == "0" {
 			return Share{}, "0", nil
 		}
-		n, _, err := integer(0, 100).parse(digits)
+		n, _, err := count.parse(digits)
+		if n > 100 {
+			err = errors.New("percentage argument must be less or equal to 100")
+		}
 		return Share{Percent: int64(n)}, text, err
 	}
 	n, normal, err := number(readBytes, "argument must be a memory or percent value", 0, math.MaxInt).parse(text)

@@ -18,14 +18,14 @@ var dirDirective = implemented("dir", anyText, ".", func(c *Config) *string { re
 // When a feature arrives, its directive moves here from another table and
 // gains a field.
 var implementedDirectives = []*directive{
-	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }).with(immutable),
-	implemented("port", portNumber, "6379", func(c *Config) *int { return &c.Port }).with(immutable),
+	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }),
+	implemented("port", portNumber, "6379", func(c *Config) *int { return &c.Port }),
 	implemented("unixsocket", anyText, "", func(c *Config) *string { return &c.UnixSocket }).with(immutable),
 	implemented("unixsocketperm", permissions, "0", func(c *Config) *fs.FileMode { return &c.UnixSocketPerm }).with(immutable),
 	implemented("tcp-backlog", count, "511", func(c *Config) *int { return &c.TCPBacklog }).with(immutable),
 	implemented("tcp-keepalive", seconds, "300", func(c *Config) *time.Duration { return &c.TCPKeepAlive }),
 	implemented("timeout", seconds, "0", func(c *Config) *time.Duration { return &c.IdleTimeout }),
-	implemented("event-loops", integer(0, MaxEventLoops), "0", func(c *Config) *int { return &c.EventLoops }).with(immutable),
+	implemented("event-loops", integer(0, MaxEventLoops), "0", func(c *Config) *int { return &c.EventLoops }).with(immutable | unlisted),
 
 	implemented("protected-mode", yesNo, "yes", func(c *Config) *bool { return &c.ProtectedMode }),
 	implemented("requirepass", anyText, "", func(c *Config) *string { return &c.RequirePass }).with(secret),

@@ -83,11 +83,13 @@ func (w *worker) handleEvents() {
 		}
 		if happened.IsChange() && e.observers.Load() > 0 {
 			stripe := e.stripeOf(happened.Key).Index()
-			e.watches[stripe][dbKey{happened.DB, string(happened.Key)}].breakAll()
 			if e.waiters[stripe][dbKey{happened.DB, string(happened.Key)}] != nil {
 				w.ready = append(w.ready, dbKey{happened.DB, string(happened.Key)})
 			}
-			w.invalidate(stripe, happened.Key)
+			if happened.ChangesValue() {
+				e.watches[stripe][dbKey{happened.DB, string(happened.Key)}].breakAll()
+				w.invalidate(stripe, happened.Key)
+			}
 		}
 		if happened.Class&w.published != 0 {
 			w.announce(&happened)

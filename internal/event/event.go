@@ -20,7 +20,7 @@ const (
 	Expired
 	Evicted
 	Stream
-	Module // Bloom filters, as in Redis
+	Module // accepted, but never sent
 	New
 	ByKey   // publish on __keyspace@DB__:KEY
 	ByEvent // publish on __keyevent@DB__:EVENT

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
+	"redoubt/internal/config"
 	"redoubt/internal/transport"
 )
 
@@ -16,76 +19,127 @@ import (
 // Redis with little data never refuses them.
 const quickLoad = time.Second
 
-// serve opens the ports and starts the loops.
-func (n *node) serve() (stop func(), err error) {
-	listeners, err := n.listen()
-	closeListeners := func() {
-		for _, listener := range listeners {
-			_ = listener.Close() // nothing is written through a listener
+// endpoint is somewhere to listen: a host and a port, or the path of a Unix socket.
+type endpoint struct {
+	config.Address
+	port  int
+	isTLS bool
+	path  string
+}
+
+func endpointsOf(settings *config.Config) (all []endpoint) {
+	for _, address := range settings.Bind {
+		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true})
+	}
+	all = append(all, endpoint{path: settings.UnixSocket})
+	return slices.DeleteFunc(all, func(e endpoint) bool { return e.port == 0 && e.path == "" })
+}
+
+func (e endpoint) listen(settings *config.Config) (net.Listener, error) {
+	if e.path != "" {
+		listener, err := transport.ListenUnix(e.path, settings.UnixSocketPerm, settings.TCPBacklog)
+		if err != nil {
+			return nil, fmt.Errorf("unixsocket: %w", err)
 		}
+		return listener, nil
 	}
-	if err == nil {
-		n.loops, err = transport.Start(n.engine.Workers(), false)
-	}
-	if err != nil {
-		closeListeners()
+	return transport.ListenTCP(e.Host, e.port, settings.TCPBacklog)
+}
+
+// ports is the open listeners.
+type ports struct {
+	mu         sync.Mutex
+	open       map[endpoint]net.Listener // nil once the server stops
+	handshakes *transport.Handshakes
+}
+
+// serve starts the loops and opens the ports.
+func (n *node) serve() (stop func(), err error) {
+	if n.loops, err = transport.Start(n.engine.Workers(), false); err != nil {
 		return nil, err
 	}
 	n.admin.Transport = n.loops
-	keepAlive := func() time.Duration { return n.settings.Current().TCPKeepAlive }
-	handshakes := transport.NewHandshakes(maxHandshakes(), n.certificates.current.Load, n.loops.Adopt, n.logger)
-	for _, listener := range listeners {
-		n.logger.Info("Listening", "address", listener.Addr().String(), "tls", listener.isTLS)
-		accept := n.loops.Accept
-		if listener.isTLS {
-			accept = handshakes.Accept
-		}
-		go func() {
-			select {
-			case <-n.ready:
-			case <-time.After(quickLoad):
-			}
-			accept(listener.Listener, keepAlive, n.logger)
-		}()
-	}
-	return func() {
-		closeListeners()
+	n.ports.open = make(map[endpoint]net.Listener)
+	n.ports.handshakes = transport.NewHandshakes(maxHandshakes(), n.certificates.current.Load, n.loops.Adopt, n.logger)
+	stop = func() {
+		n.ports.mu.Lock()
+		n.ports.closeAllBut(nil)
+		n.ports.open = nil
+		n.ports.mu.Unlock()
 		n.loops.Stop()
-	}, nil
+	}
+	if err := n.listen(n.settings.Current()); err != nil {
+		stop()
+		return nil, err
+	}
+	return stop, nil
 }
 
-type port struct {
-	net.Listener
-	isTLS bool
+func (p *ports) closeAllBut(wanted []endpoint) {
+	for e, listener := range p.open {
+		if !slices.Contains(wanted, e) {
+			_ = listener.Close() // nothing is written through a listener
+			delete(p.open, e)
+		}
+	}
 }
 
-// listen returns the listeners that it has opened, even with an error.
-func (n *node) listen() (listeners []port, err error) {
-	settings := n.settings.Current()
-	for i, number := range []int{settings.Port, settings.TLS.Port} {
-		if number == 0 {
+// listen makes the open ports those of some settings. It closes before it
+// opens, since a wildcard address overlaps the others. Connections stay open.
+func (n *node) listen(settings *config.Config) error {
+	p, wanted := &n.ports, endpointsOf(settings)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open == nil {
+		return errors.New("the server is shutting down")
+	}
+	p.closeAllBut(wanted)
+	for _, e := range wanted {
+		if p.open[e] != nil {
 			continue
 		}
-		for _, address := range settings.Bind {
-			switch listener, err := transport.ListenTCP(address.Host, number, settings.TCPBacklog); {
-			case err == nil:
-				listeners = append(listeners, port{listener, i == 1})
-			case !address.Optional || !transport.IsMissingAddress(err):
-				return listeners, err
-			}
+		switch listener, err := e.listen(settings); {
+		case err == nil:
+			p.open[e] = listener
+			n.logger.Info("Listening", "address", listener.Addr().String(), "tls", e.isTLS)
+			go n.accept(listener, e.isTLS)
+		case !e.Optional || !transport.IsMissingAddress(err):
+			return err
 		}
 	}
-	if settings.UnixSocket != "" {
-		listener, err := transport.ListenUnix(settings.UnixSocket, settings.UnixSocketPerm, settings.TCPBacklog)
-		if err != nil {
-			return listeners, fmt.Errorf("unixsocket: %w", err)
-		}
-		listeners = append(listeners, port{Listener: listener})
+	if len(p.open) == 0 {
+		return errors.New("there is nowhere to listen: set port or tls-port and bind, or unixsocket")
 	}
-	if len(listeners) == 0 {
-		return nil, errors.New("there is nowhere to listen: set port or tls-port and bind, or unixsocket")
+	return nil
+}
+
+func (n *node) accept(listener net.Listener, isTLS bool) {
+	select {
+	case <-n.ready:
+	case <-time.After(quickLoad):
 	}
-	return listeners, nil
+	accept := n.loops.Accept
+	if isTLS {
+		accept = n.ports.handshakes.Accept
+	}
+	accept(listener, func() time.Duration { return n.settings.Current().TCPKeepAlive }, n.logger)
+}
+
+// relisten moves to other ports, and back again unless they open and then succeeds.
+func (n *node) relisten(current, next *config.Config, then func() error) error {
+	if slices.Equal(endpointsOf(current), endpointsOf(next)) {
+		return then()
+	}
+	err := n.listen(next)
+	if err == nil {
+		err = then()
+	} else {
+		err = fmt.Errorf("%s: %w", "Unable to listen on this port", err) // as Redis begins it
+	}
+	if err != nil {
+		err = errors.Join(err, n.listen(current))
+	}
+	return err
 }
 
 // maxDescriptors is the limit on open files, which Go has already raised as far as it may.

@@ -39,6 +39,7 @@ type node struct {
 	admin    admin.Admin
 	loops    *transport.Server
 
+	ports        ports
 	certificates certificates
 
 	ready     chan struct{} // closed when the data is loaded
@@ -141,7 +142,7 @@ func (n *node) secure(ctx context.Context) error {
 func (n *node) apply(next *config.Config) error {
 	current := n.settings.Current()
 	applyTheRest := func() error {
-		err := n.store.Reconfigure(storeOptions(next, n.logger))
+		err := n.relisten(current, next, func() error { return n.store.Reconfigure(storeOptions(next, n.logger)) })
 		if err == nil && next.RequirePass != current.RequirePass {
 			n.engine.Users().RequirePassword(next.RequirePass)
 		}

@@ -3,8 +3,8 @@
 // A file is a header, a run of keys and opcodes, an end mark and a CRC-64 of
 // all that. Both directions stream: they hold a buffer and one key at a time.
 //
-// The writer uses only the plain encodings, a count and then the elements. The
-// packed encodings are images of Redis's memory, not of ours, so producing them
+// The writer uses the plain encodings, a count and then the elements, wherever
+// RDB has one. The packed encodings are images of Redis's memory, not of ours, so producing them
 // would cost a conversion per value that Redis makes anyway while it loads.
 //
 // The reader takes every encoding by splitting it in two: a layout, which

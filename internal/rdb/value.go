@@ -46,7 +46,7 @@ func refusal(valueType byte, fromValkey bool) error {
 	case fromValkey && valueType == 22:
 		return unsupported("Valkey's hashes with field expiry")
 	case !fromValkey && (valueType == 26 || valueType == 27):
-		return unsupported("streams")
+		return unsupported("streams in the newer formats of Redis 8")
 	}
 	return unsupported(fmt.Sprintf("entries of the unknown type %d", valueType))
 }

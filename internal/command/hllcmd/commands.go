@@ -18,7 +18,7 @@ const writes = cmd.Write | cmd.DenyOOM
 var Commands = cmd.InCategory(cmd.OnHyperLogLogs, []cmd.Spec{
 	{Name: "pfadd", Arity: -2, Flags: writes | cmd.Fast, Keys: cmd.FirstKey(cmd.RW | cmd.Insert), Run: add,
 		Syntax: "key [element [element ...]]", Summary: "Add elements to a HyperLogLog."},
-	{Name: "pfcount", Arity: -2, Flags: cmd.ReadOnly, Run: count,
+	{Name: "pfcount", Arity: -2, Flags: cmd.ReadOnly | cmd.MayReplicate, Run: count,
 		Keys:   cmd.Keys(cmd.KeyRange(1, -1, 1, cmd.RW|cmd.Access)), // as Redis declares them
 		Syntax: "key [key ...]", Summary: "Estimate how many distinct elements were added to any of the keys."},
 	{Name: "pfmerge", Arity: -2, Flags: writes, Run: merge,

@@ -20,7 +20,6 @@ func acknowledge(c *cmd.Context) error {
 	acknowledged := countIf(ids, t.EditGroup(group).Acknowledge)
 	if c.Reply.Int(acknowledged); acknowledged > 0 {
 		t.store(c, acknowledged)
-		c.Notify(0, "xack", key)
 	}
 	return nil
 }

@@ -121,8 +121,4 @@ func (v *visit) end() {
 	if v.changes > 0 || !areTimesLogged {
 		v.store(v.c, max(v.changes, 1))
 	}
-	// Being seen is no event, or consumers that wait would wake each other.
-	if v.changes > 0 {
-		v.c.Notify(0, "xclaim", v.key)
-	}
 }
