@@ -89,8 +89,8 @@ func drawOperations(rng *rand.Rand, client int) []operation {
 		return []operation{{commands, apply}}
 	}
 	switch rng.IntN(13) {
-	case 0:
-		return one(commands("MSET x %s %s y %[1]s", value, paddingPairs), func(d *sharedData) string {
+	case 0: // in both orders, or a lock on the first key would do for both
+		return one(commands("MSET %c %s %s %c %[2]s", "xy"[from], value, paddingPairs, "xy"[to]), func(d *sharedData) string {
 			d.set(value, value)
 			return "OK"
 		})

@@ -105,7 +105,9 @@ func storeRange(c *command.Context) error {
 		return err
 	}
 	result := command.Replace[zset.SortedSet](c, c.Args[1])
-	result.Expect(span.Len(), c.Limits)
+	if q.by == byRank { // Otherwise Redis starts packed, which shows in the sign of a zero score.
+		result.Expect(span.Len(), c.Limits)
+	}
 	for member, score := range source.Range(span, q.order) {
 		result.Set(member, score, c.Limits)
 	}

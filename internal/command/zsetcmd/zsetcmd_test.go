@@ -185,3 +185,15 @@ func TestCommonCommandsDoNotAllocate(t *testing.T) {
 			"ZRANGE z 0 -1 WITHSCORES", "ZRANGEBYSCORE z (1 3", "ZCOUNT z 1 2", "ZADD z 0 m", "ZPOPMIN z", "ZRANDMEMBER z")
 	})
 }
+
+func TestStoredRangeKeepsNegativeZeroWhereRedisDoes(t *testing.T) {
+	h := commandtest.New(t, zsetcmd.Commands)
+	for i := range 200 {
+		h.Do(fmt.Sprint("ZADD source 1 m", i))
+	}
+	h.Do("ZADD source -0 zero")
+	h.Do("ZRANGESTORE z source 0 -1")
+	h.Expect("ZSCORE z zero", "$2 -0")
+	h.Do("ZRANGESTORE z source -inf +inf BYSCORE")
+	h.Expect("ZSCORE z zero", "$1 0")
+}
