@@ -123,7 +123,11 @@ func (a *Admin) keyspaceSection(r *report) {
 	nowMs := float64(time.Now().UnixMilli())
 	for db := range a.Data.Space.Databases() {
 		if c := a.Data.Space.Census(db); c.Keys > 0 {
-			r.add(fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%.0f", c.Keys, c.ExpiringKeys, max(c.MeanExpiresAtMs-nowMs, 0)))
+			line := fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%.0f", c.Keys, c.ExpiringKeys, max(c.MeanExpiresAtMs-nowMs, 0))
+			if c.PerishableKeys > 0 {
+				line += fmt.Sprint(",subexpiry=", c.PerishableKeys)
+			}
+			r.add(fmt.Sprint("db", db), line)
 		}
 	}
 }

@@ -20,7 +20,6 @@ type identity struct {
 	started            time.Time
 	runID              string
 	system, executable string
-	startupBytes       int64
 }
 
 func newIdentity() identity {
@@ -29,10 +28,8 @@ func newIdentity() identity {
 	var name unix.Utsname
 	_ = unix.Uname(&name) // fails only for a bad address
 	executable, _ := os.Executable()
-	var heap runtime.MemStats
-	runtime.ReadMemStats(&heap)
 	return identity{
-		started: time.Now(), runID: hex.EncodeToString(random[:]), executable: executable, startupBytes: int64(heap.HeapAlloc),
+		started: time.Now(), runID: hex.EncodeToString(random[:]), executable: executable,
 		system: unix.ByteSliceToString(name.Sysname[:]) + " " + unix.ByteSliceToString(name.Release[:]) + " " + unix.ByteSliceToString(name.Machine[:]),
 	}
 }

@@ -35,14 +35,22 @@ type Dataset struct {
 	snapshotKeys, snapshotKeysDone atomic.Int64
 }
 
-// stripesPerLoop keeps two loops from often wanting the same lock.
-const stripesPerLoop = 8
+const (
+	// stripesPerLoop keeps two loops from often wanting the same lock.
+	stripesPerLoop = 8
+
+	// Each stripe has its own partly filled slabs, which a small server cannot afford many of.
+	minStripeBytes = 8 << 20
+)
 
 // New returns an empty dataset.
 func New(settings *config.Live) *Dataset {
 	c, stripes := settings.Current(), 1
 	if c.EventLoops > 1 {
 		stripes = stripesPerLoop * c.EventLoops
+	}
+	if c.MaxMemoryBytes > 0 {
+		stripes = min(stripes, int(c.MaxMemoryBytes/minStripeBytes)+1)
 	}
 	space := keyspace.New(c.Databases, stripes)
 	return &Dataset{

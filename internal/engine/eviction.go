@@ -73,8 +73,8 @@ func (e *Engine) excessBytes(limitBytes int64) int64 {
 
 // makeRoom comes before every batch, with no lock held. It reports whether
 // commands that take more memory must be refused.
-func (r *runner) makeRoom(settings *config.Config) (full bool) {
-	return r.evictToLimit(settings) == exhausted && r.engine.usedBytes() > settings.MaxMemoryBytes
+func (w *worker) makeRoom(settings *config.Config) (full bool) {
+	return w.evictToLimit(settings) == exhausted && w.engine.usedBytes() > settings.MaxMemoryBytes
 }
 
 type evictionOutcome int
@@ -85,8 +85,8 @@ const (
 	exhausted // nothing is left to evict
 )
 
-func (r *runner) evictToLimit(settings *config.Config) evictionOutcome {
-	e, limitBytes := r.engine, settings.MaxMemoryBytes
+func (w *worker) evictToLimit(settings *config.Config) evictionOutcome {
+	e, limitBytes := w.engine, settings.MaxMemoryBytes
 	if settings != e.eviction.settings.Load() {
 		e.configureEviction()
 	}
@@ -101,16 +101,16 @@ func (r *runner) evictToLimit(settings *config.Config) evictionOutcome {
 	if evictor == nil {
 		evictor = e.space.NewEvictor()
 	}
-	outcome := r.evict(evictor, limitBytes)
-	r.hold(0)
+	outcome := w.evict(evictor, limitBytes)
+	w.hold(0)
 	evictor.Pause()
 	e.eviction.evictors.Put(evictor)
 	e.eviction.excessBytes.Store(max(e.excessBytes(limitBytes), 0))
 	return outcome
 }
 
-func (r *runner) evict(evictor *keyspace.Evictor, limitBytes int64) evictionOutcome {
-	e := r.engine
+func (w *worker) evict(evictor *keyspace.Evictor, limitBytes int64) evictionOutcome {
+	e := w.engine
 	for spent, before := 0, e.eviction.excessBytes.Load(); ; {
 		excess := e.excessBytes(limitBytes)
 		if excess <= 0 {
@@ -119,14 +119,14 @@ func (r *runner) evict(evictor *keyspace.Evictor, limitBytes int64) evictionOutc
 		if spent >= maxEvictionWork || spent >= usualEvictionWork && excess <= before {
 			return unfinished
 		}
-		if r.hold(evictor.Next()); !e.mayEvict() {
+		if w.hold(evictor.Next()); !e.mayEvict() {
 			return settled
 		}
-		work := evictor.Step(&r.Keys, r.LogEviction)
+		work := evictor.Step(&w.Keys, w.LogEviction)
 		if work == 0 {
 			return exhausted
 		}
-		r.logEffects()
+		w.logEffects()
 		spent += work
 	}
 }
@@ -138,12 +138,12 @@ func (e *Engine) mayEvict() bool {
 
 // tidyMemory is the housekeeper's, and may use e.sweeper.
 func (e *Engine) tidyMemory(now time.Time) {
-	r, deadline := e.sweeper, time.Now().Add(tidyTimePerTick)
-	r.Keys.NowMs = now.UnixMilli()
+	w, deadline := e.sweeper, time.Now().Add(tidyTimePerTick)
+	w.Keys.NowMs = now.UnixMilli()
 	for more := true; more && time.Now().Before(deadline); runtime.Gosched() {
 		more = e.compact()
-		more = r.evictToLimit(e.Settings.Current()) == unfinished || more
-		r.endTurn()
+		more = w.evictToLimit(e.Settings.Current()) == unfinished || more
+		w.endTurn()
 	}
 }
 

@@ -58,22 +58,22 @@ func (e *Engine) finishLoading() {
 
 // sweep deletes some expired keys in every stripe, and reports whether there are more.
 func (e *Engine) sweep(finishingLoad bool) (more bool) {
-	r := e.sweeper
-	r.startClock()
+	w := e.sweeper
+	w.startClock()
 	for stripe := keyspace.Stripes(1); stripe&e.space.AllStripes() != 0; stripe <<= 1 {
-		r.hold(stripe)
+		w.hold(stripe)
 		mayWrite := e.Store.WriteRefusal() == nil && (finishingLoad || !e.loading.Load() && !e.writersMustWait())
-		swept := r.Counts.Changes
+		swept := w.Counts.Changes
 		for db := 0; mayWrite && db < e.space.Databases(); db++ {
-			r.Keys.DB = db
-			more = r.Keys.Sweep(stripe, sweepBudget) || more
+			w.Keys.DB = db
+			more = w.Keys.Sweep(stripe, sweepBudget) || more
 		}
-		r.logEffects()
-		r.hold(0)
-		if r.Counts.Changes > swept {
+		w.logEffects()
+		w.hold(0)
+		if w.Counts.Changes > swept {
 			runtime.Gosched() // to a loop that waited for the lock
 		}
 	}
-	r.endTurn()
+	w.endTurn()
 	return more
 }

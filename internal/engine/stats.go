@@ -53,7 +53,7 @@ func (s *Stats) addAllButCommands(more *Stats) {
 	}
 }
 
-// tally is one runner's statistics: it counts in fresh, and publishes now and then.
+// tally is one worker's statistics: it counts in fresh, and publishes now and then.
 type tally struct {
 	fresh     Stats
 	usedIDs   []int // of the commands in fresh
@@ -111,14 +111,14 @@ func (t *tally) publish(counts *command.Counts) {
 }
 
 func (e *Engine) eachPublished(visit func(*Stats)) {
-	visitRunner := func(r *worker) {
-		r.tally.mu.Lock()
-		defer r.tally.mu.Unlock()
-		visit(&r.tally.published)
+	visitWorker := func(w *worker) {
+		w.tally.mu.Lock()
+		defer w.tally.mu.Unlock()
+		visit(&w.tally.published)
 	}
-	visitRunner(e.sweeper)
+	visitWorker(e.sweeper)
 	for _, w := range e.workers {
-		visitRunner(w)
+		visitWorker(w)
 	}
 }
 

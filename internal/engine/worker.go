@@ -31,8 +31,6 @@ type worker struct {
 	visit
 }
 
-type runner = worker
-
 // visit is the state of one call of Serve.
 type visit struct {
 	session    *session

@@ -136,7 +136,9 @@ func (v *View) sweepSegment(stripe *stripe, t *table, seg *segment, budget int) 
 		key := t.keyOf(e)
 		at := location{stripe: stripe, table: t, place: place{hash: maphash.Bytes(t.seed, key)}}
 		t.find(&at.place, key)
-		v.meetDue(&at, key)
+		if v.meetDue(&at, key, budget) && v.HasPassed(t.dueMs(at.entry)) {
+			spent += budget // on a part of its elements
+		}
 	}
 	return spent
 }

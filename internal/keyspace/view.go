@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"math"
+
 	"time"
 
 	"redoubt/internal/numeric"
@@ -79,13 +81,13 @@ func (v *View) locate(at *location, key []byte) (exists bool) {
 	if at.entry == nil || *at.slot()&slotExpires == 0 || !v.HasPassed(at.table.dueMs(at.entry)) {
 		return at.entry != nil
 	}
-	return v.meetDue(at, key)
+	return v.meetDue(at, key, math.MaxInt)
 }
 
-// meetDue deals with a key that has expired, or has elements that have.
-func (v *View) meetDue(at *location, key []byte) (exists bool) {
+// meetDue deals with a key that has expired, or with up to limit elements that have.
+func (v *View) meetDue(at *location, key []byte, limit int) (exists bool) {
 	if !v.HasPassed(at.entry.expiresAtMs()) {
-		return v.expireElements(at, key)
+		return v.expireElements(at, key, limit)
 	}
 	if v.Expiry == DeleteExpired {
 		v.onExpired(v.DB, key)
@@ -95,17 +97,17 @@ func (v *View) meetDue(at *location, key []byte) (exists bool) {
 }
 
 // expireElements comes before any command sees the collection, so none needs to know of it.
-func (v *View) expireElements(at *location, key []byte) (exists bool) {
+func (v *View) expireElements(at *location, key []byte, limit int) (exists bool) {
 	if v.Expiry == HideExpired {
 		unexpired := at.table.boxOf(at.entry).large.Clone()
-		unexpired.(types.Perishable).RemoveExpired(v.NowMs)
+		unexpired.(types.Perishable).RemoveExpired(v.NowMs, limit)
 		at.unexpired = unexpired
 		return unexpired.Len() > 0
 	}
 	var value Value
 	at.table.preserve(&at.place)
 	at.table.read(at.entry, &value)
-	names := value.Large.(types.Perishable).RemoveExpired(v.NowMs)
+	names := value.Large.(types.Perishable).RemoveExpired(v.NowMs, limit)
 	exists = value.Large.Len() > 0
 	if v.OnElementsExpired != nil {
 		v.OnElementsExpired(v.DB, key, names, !exists)

@@ -22,6 +22,9 @@ func storeOptions(c *config.Config, logger *slog.Logger) store.Options {
 		CompactPercent: c.AutoRewritePercent, CompactMinBytes: c.AutoRewriteMinBytes,
 		StopWritesOnSaveError: c.StopWritesOnSaveError, Logger: logger,
 	}
+	if c.MaxMemoryBytes > 0 {
+		options.BacklogBytes = max(c.MaxMemoryBytes/64, 1<<20) // the log holds two such buffers
+	}
 	for _, rule := range c.Save {
 		options.SaveRules = append(options.SaveRules, store.SaveRule{Seconds: int64(rule.After / time.Second), Changes: rule.Changes})
 	}

@@ -63,9 +63,10 @@ type Options struct {
 	// RedisAOFDir and RedisAOFName say where in Dir Redis would keep its AOF.
 	RedisAOFDir, RedisAOFName string
 
-	AppendOnly bool
-	Sync       wal.SyncPolicy
-	SaveRules  []SaveRule
+	AppendOnly   bool
+	Sync         wal.SyncPolicy
+	BacklogBytes int64 // see wal.Log.SetBacklog
+	SaveRules    []SaveRule
 	// The log is compacted when it has grown to CompactPercent of its snapshot
 	// (0 is never) and the two together are at least CompactMinBytes.
 	CompactPercent        int
@@ -139,7 +140,7 @@ func Open(options Options, dataset Dataset, onCommit func()) (*Store, error) {
 	s.selects.Store(new([]*wal.Prelude))
 	s.lastSave = time.Now()
 	s.log = wal.New(wal.Options{
-		FS: options.FS, Dir: folder.dataDir, Policy: options.Sync, Logger: options.Logger,
+		FS: options.FS, Dir: folder.dataDir, Policy: options.Sync, BacklogBytes: options.BacklogBytes, Logger: options.Logger,
 		MinSegmentBytes: options.segmentBytes, MaxSegmentBytes: options.segmentBytes,
 		OnCommit: onCommit,
 		OnFault: func() {
@@ -254,6 +255,7 @@ func (s *Store) Reconfigure(options Options) error {
 	}
 	s.options = options
 	s.log.SetPolicy(options.Sync)
+	s.log.SetBacklog(options.BacklogBytes)
 	s.updateRefusal()
 	s.startPending()
 	return nil

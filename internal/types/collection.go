@@ -69,8 +69,9 @@ type Perishable interface {
 	// NextExpiryMs is the earliest such time, or zero if there is none.
 	NextExpiryMs() int64
 
-	// RemoveExpired removes the elements whose time is before nowMs, and returns their names.
-	RemoveExpired(nowMs int64) (names [][]byte)
+	// RemoveExpired removes the elements whose time is before nowMs, and returns
+	// their names. It may stop after limit, if the rest would take long.
+	RemoveExpired(nowMs int64, limit int) (names [][]byte)
 }
 
 // Limits says how large a collection may be and still be packed. They are

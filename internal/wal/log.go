@@ -71,12 +71,13 @@ type Prelude struct{ Bytes []byte }
 // Recover, Begin, Attach, Detach, End and Prune must not run concurrently with
 // each other. Everything else is safe at any time.
 type Log struct {
-	options    Options
-	policy     atomic.Int32
-	writer     atomic.Pointer[writer] // nil while detached
-	committed  atomic.Int64
-	backlogged atomic.Bool
-	faults     faults
+	options      Options
+	policy       atomic.Int32
+	writer       atomic.Pointer[writer] // nil while detached
+	committed    atomic.Int64
+	backlogged   atomic.Bool
+	backlogBytes atomic.Int64
+	faults       faults
 
 	begun        Position // by the last Begin
 	lastSequence uint64   // no segment of an earlier attachment has a higher number
@@ -94,9 +95,9 @@ type Log struct {
 func New(options Options) *Log {
 	options.MinSegmentBytes = cmp.Or(options.MinSegmentBytes, defaultMinSegmentBytes)
 	options.MaxSegmentBytes = cmp.Or(options.MaxSegmentBytes, defaultMaxSegmentBytes)
-	options.BacklogBytes = cmp.Or(options.BacklogBytes, defaultBacklogBytes)
 	l := &Log{options: options}
 	l.SetPolicy(options.Policy)
+	l.SetBacklog(options.BacklogBytes)
 	return l
 }
 
@@ -181,9 +182,14 @@ func (l *Log) Backlogged() bool { return l.backlogged.Load() }
 // SetPolicy applies to all that is not yet committed.
 func (l *Log) SetPolicy(policy SyncPolicy) { l.policy.Store(int32(policy)) }
 
+// SetBacklog says how much may be uncommitted before Backlogged, if less than the default.
+func (l *Log) SetBacklog(sizeBytes int64) {
+	l.backlogBytes.Store(min(cmp.Or(sizeBytes, defaultBacklogBytes), defaultBacklogBytes))
+}
+
 func (l *Log) currentPolicy() SyncPolicy { return SyncPolicy(l.policy.Load()) }
 
-func (l *Log) overLimit() bool { return int64(l.appended-l.Committed()) > l.options.BacklogBytes }
+func (l *Log) overLimit() bool { return int64(l.appended-l.Committed()) > l.backlogBytes.Load() }
 
 // take returns what has gathered, and lets the next appends gather in empty.
 func (l *Log) take(empty []byte) []byte {

@@ -163,7 +163,7 @@ func (w *writer) writeOutstanding() error {
 	}
 	if err == nil {
 		w.frame = w.frame[:frameHeaderBytes]
-		if int64(cap(w.frame)) > 2*w.log.options.BacklogBytes {
+		if int64(cap(w.frame)) > 2*w.log.backlogBytes.Load() {
 			w.frame = newBuffer()
 		}
 	}

@@ -1,6 +1,7 @@
 package streamcmd
 
 import (
+	"cmp"
 	"math"
 
 	cmd "redoubt/internal/command"
@@ -144,15 +145,13 @@ func (o *claiming) parseSearch(args [][]byte) (start stream.ID, count int64, err
 
 func claimIdle(c *cmd.Context) error {
 	key, group, consumer := c.Args[1], c.Args[2], c.Args[3]
+	_, groupErr := lookUpGroup(c, key, group) // a miss counts even if the arguments are wrong
 	o, err := newClaiming(c, "XAUTOCLAIM")
 	if err != nil {
 		return err
 	}
 	start, count, err := o.parseSearch(c.Args[5:])
-	if err == nil {
-		_, err = lookUpGroup(c, key, group)
-	}
-	if err != nil {
+	if err := cmp.Or(err, groupErr); err != nil {
 		return err
 	}
 

@@ -122,9 +122,9 @@ func (h *Hash) NextExpiryMs() (earliestMs int64) {
 }
 
 // RemoveExpired implements types.Perishable.
-func (h *Hash) RemoveExpired(nowMs int64) (fields [][]byte) {
+func (h *Hash) RemoveExpired(nowMs int64, limit int) (fields [][]byte) {
 	if h.tableTimes != nil {
-		return h.removeExpiredFromTable(nowMs)
+		return h.removeExpiredFromTable(nowMs, limit)
 	}
 	if h.packedTimes == 0 {
 		return nil
@@ -139,8 +139,9 @@ func (h *Hash) RemoveExpired(nowMs int64) (fields [][]byte) {
 	return fields
 }
 
-func (h *Hash) removeExpiredFromTable(nowMs int64) [][]byte {
+func (h *Hash) removeExpiredFromTable(nowMs int64, limit int) [][]byte {
 	expired := h.tableTimes.ByScore(zset.ScoreBound{}, zset.ScoreBound{Score: float64(nowMs), Exclusive: true})
+	expired = expired.Limit(zset.Ascending, 0, limit)
 	fields := make([][]byte, 0, expired.Len())
 	if expired.Len() == h.Len() { // the usual end of a hash that was filled at one go
 		for field := range h.tableTimes.All() {

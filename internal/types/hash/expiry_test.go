@@ -2,6 +2,7 @@ package hash
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (m timedModel) verify(t *testing.T, h *Hash) {
 func (m timedModel) expire(t *testing.T, h *Hash, nowMs int64) timedModel {
 	t.Helper()
 	var got, want []string
-	for _, name := range h.RemoveExpired(nowMs) {
+	for _, name := range h.RemoveExpired(nowMs, math.MaxInt) {
 		got = append(got, string(name))
 	}
 	m = slices.DeleteFunc(m, func(f timedField) bool {
@@ -133,14 +134,14 @@ func TestACloneOfAHugeHashSharesItsTimes(t *testing.T) {
 		h.SetUntil(fmt.Append(nil, i), nil, 1+i, &types.DefaultLimits)
 	}
 	allocations := testing.AllocsPerRun(3, func() {
-		if expired := h.Clone().(*Hash).RemoveExpired(2); len(expired) != 1 {
+		if expired := h.Clone().(*Hash).RemoveExpired(2, math.MaxInt); len(expired) != 1 {
 			t.Errorf("%d fields expired", len(expired))
 		}
 	})
 	if allocations > 50 || h.Len() != fields {
 		t.Errorf("%v allocations, and %d fields are left", allocations, h.Len())
 	}
-	for i, field := range h.RemoveExpired(LatestMs) {
+	for i, field := range h.RemoveExpired(LatestMs, math.MaxInt) {
 		if string(field) != fmt.Sprint(i) {
 			t.Fatalf("field %d expired as %q", i, field)
 		}
