@@ -35,14 +35,14 @@ func doAndHear(c, listener *harness.Client, args []string) (reply harness.Reply,
 			lines = nil
 		case channel == markChannel:
 			return reply, strings.Join(lines, ", ")
-		case isComparable(args, reply, channel, text):
+		case isComparable(args, channel, text):
 			lines = append(lines, harness.Quote(message))
 		}
 	}
 }
 
 // isComparable leaves out the notifications on which the servers need not agree.
-func isComparable(args []string, reply harness.Reply, channel, text string) bool {
+func isComparable(args []string, channel, text string) bool {
 	_, name, _ := strings.Cut(channel, ":")
 	key, command := text, strings.ToUpper(args[0])
 	if strings.HasPrefix(channel, "__keyspace") {
@@ -55,8 +55,6 @@ func isComparable(args []string, reply harness.Reply, channel, text string) bool
 		return !slices.Contains(args, "~")
 	case name == "keymiss" && strings.HasPrefix(command, "SORT"): // patterns are followed in the order of a hash table
 		return key == args[1]
-	case name == "keymiss" && command == "XAUTOCLAIM": // Redis looks for the key even if it refuses the arguments
-		return !strings.HasPrefix(reply.Text, "ERR")
 	}
 	return true
 }

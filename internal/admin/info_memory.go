@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"redoubt/internal/keyspace"
 	"redoubt/internal/memory"
 	"redoubt/internal/offheap"
 )
@@ -61,4 +62,5 @@ func (a *Admin) memorySection(r *report) {
 	r.add("mem_not_counted_for_evict", f.clients)
 	r.add("mem_clients_normal", f.clients)
 	r.add("mem_allocator", "redoubt")
+	r.add("lazyfree_pending_objects", keyspace.KeysBeingFreed())
 }

@@ -115,12 +115,23 @@ func (l *Live) set(pairs []string, barred trait, apply func(next *Config) error)
 	}
 	if firstChanged != "" && apply != nil {
 		if err := apply(next); err != nil {
+			if blamed, ok := errors.AsType[*Fault](err); ok {
+				firstChanged = blamed.Directive
+			}
 			return nil, setFailed(firstChanged, err)
 		}
 	}
 	l.current.Store(next)
 	return l.noteIgnored(directives), nil
 }
+
+// Fault is an error of Set's apply that knows which directive is its cause.
+type Fault struct {
+	Directive string
+	Reason    string
+}
+
+func (f *Fault) Error() string { return f.Reason }
 
 // settable looks up the directives that pairs name.
 func settable(pairs []string, barred trait) ([]*directive, error) {

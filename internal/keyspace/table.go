@@ -177,7 +177,16 @@ func (t *table) drop() {
 	const quickBytes = 1 << 20
 	if t.arena.UsedBytes() < quickBytes {
 		t.arena.Release()
-	} else {
-		go t.arena.Release()
+		return
 	}
+	keysBeingFreed.Add(int64(t.count))
+	go func() {
+		t.arena.Release()
+		keysBeingFreed.Add(-int64(t.count))
+	}()
 }
+
+var keysBeingFreed atomic.Int64
+
+// KeysBeingFreed counts the flushed keys whose memory has yet to be freed.
+func KeysBeingFreed() int64 { return keysBeingFreed.Load() }

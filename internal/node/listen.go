@@ -131,10 +131,13 @@ func (n *node) relisten(current, next *config.Config, then func() error) error {
 		return then()
 	}
 	err := n.listen(next)
-	if err == nil {
+	switch {
+	case err == nil:
 		err = then()
-	} else {
-		err = fmt.Errorf("%s: %w", "Unable to listen on this port", err) // as Redis begins it
+	case next.Port != current.Port:
+		err = &config.Fault{Directive: "port", Reason: "Unable to listen on this port: " + err.Error()}
+	default:
+		err = &config.Fault{Directive: "bind", Reason: "Failed to bind to specified addresses: " + err.Error()}
 	}
 	if err != nil {
 		err = errors.Join(err, n.listen(current))

@@ -82,6 +82,9 @@ func sortedSetOf(decode func([]byte) float64) func(*types.Limits) builder {
 			if math.IsNaN(score) {
 				return corruptf("the score of %s is not a number", quote(member))
 			}
+			if score == 0 && math.Signbit(score) {
+				z.Unpack() // only the large form keeps the sign
+			}
 			return requireNew(z.Set(member, score, limits), member)
 		}}
 	}

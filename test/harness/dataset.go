@@ -39,7 +39,7 @@ func (c *Client) value(kind, key string) Reply {
 	case "stream":
 		return WithoutStreamVariables(c.Must("XINFO", "STREAM", key, "FULL", "COUNT", "0"))
 	case "zset":
-		// Loading a snapshot may pack a sorted set, which in Redis too drops the sign of a zero.
+		// Redis drops the sign of a zero when it loads a small sorted set.
 		elements := c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
 		for i := 1; i < len(elements.Items); i += 2 {
 			if score := &elements.Items[i]; score.Text == "-0" {
