@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"redoubt/internal/command"
-	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
 
@@ -34,7 +33,9 @@ type place struct {
 // waitQueue is the waiters for one key, oldest first.
 type waitQueue struct {
 	list.List
+	key        dbKey
 	evenIfGone int
+	changed    bool // since its waiters last tried
 }
 
 func (w *worker) block(request *command.Request, wait *command.Wait) {
@@ -76,7 +77,7 @@ func (e *Engine) enqueue(waiting *waiter, name []byte) {
 	queue := e.waiters[stripe][key]
 	switch {
 	case queue == nil:
-		queue = new(waitQueue)
+		queue = &waitQueue{key: key}
 		e.waiters.put(stripe, key, queue)
 	case queue.Back().Value == waiting:
 		return // it names the key twice
@@ -123,79 +124,4 @@ func (e *Engine) cancelWait(waiting *waiter) {
 	e.space.Lock(waiting.request.Stripes)
 	defer e.space.Unlock(waiting.request.Stripes)
 	e.release(waiting, nil)
-}
-
-// serveWaiters runs the commands that wait for the ready keys, and for those that they make ready.
-func (w *worker) serveWaiters() {
-	w.endRun()
-	for len(w.ready) > 0 {
-		if w.serveQueue(w.ready[0]) {
-			w.ready = w.ready[1:]
-		}
-	}
-	w.ready = nil
-}
-
-// serveQueue reports false if it had to let go of the key, and so must start again.
-func (w *worker) serveQueue(key dbKey) (finished bool) {
-	e, stripe := w.engine, w.engine.stripeOf([]byte(key.name))
-	w.holdAlso(stripe)
-	queue := e.waiters[stripe.Index()][key]
-	if queue == nil {
-		return true
-	}
-	for element := queue.Front(); element != nil && !e.loading.Load(); {
-		waiting, kind := element.Value.(*waiter), w.peek(key)
-		switch element = element.Next(); {
-		case kind == types.None && queue.evenIfGone == 0:
-			return true
-		case kind != waiting.kind && !waiting.evenIfGone || waiting.session.killed.Load():
-		case !w.holdAlso(waiting.request.Stripes):
-			return false
-		default:
-			w.retry(waiting)
-		}
-	}
-	return true
-}
-
-// peek returns the kind of a locked key, and neither expires it nor counts as a use.
-func (w *worker) peek(key dbKey) types.Kind {
-	keys := &w.Keys
-	db, expiry, noTouch := keys.DB, keys.Expiry, keys.NoTouch
-	keys.DB, keys.Expiry, keys.NoTouch = key.db, keyspace.HideExpired, true
-	kind := keys.Get([]byte(key.name)).Kind
-	keys.DB, keys.Expiry, keys.NoTouch = db, expiry, noTouch
-	return kind
-}
-
-// retry runs a waiter's command in its name, but on this worker.
-func (w *worker) retry(waiting *waiter) {
-	own, reply, db, next := w.session, w.Reply, w.Keys.DB, w.next
-	request, outcome := &waiting.request, waiting.outcome
-	w.session, w.Reply, w.Keys.DB, w.replyStart, w.demand = waiting.session, outcome.reply, waiting.db, 0, demand{}
-	w.demand.add(request)
-	defer func() {
-		if cause := recover(); cause != nil {
-			w.contain(request.Spec, cause)
-		}
-		if waiting.served = len(w.Reply.Bytes) > 0; waiting.served {
-			w.endRun()
-			outcome.reply.Bytes, outcome.needs = w.Reply.Bytes, w.collectNeeds()
-			w.engine.endWait(waiting)
-		} else if waiting.session.mailbox.heldBytes.Load() != 0 {
-			waiting.session.conn.Wake()
-		}
-		w.session, w.Reply, w.Keys.DB, w.next = own, reply, db, next
-	}()
-	if err := w.permit(request); err != nil {
-		w.tally.of(request.Spec).Rejected++
-		w.replyError(err)
-		return
-	}
-	if w.call(request); w.Waiting() != nil {
-		w.dropRun()
-		w.Reply.Rewind(0)
-	}
-	w.logEffects()
 }

@@ -30,6 +30,9 @@ func (s *session) buffered() (input, output int64) {
 	return input + s.queuedBytes.Load(), output + s.mailbox.heldBytes.Load()
 }
 
+// registrationBytes estimates the cost of a watched key, a subscription or a prefix: its name, and a place in a few maps.
+func registrationBytes[Name string | []byte](name Name) int64 { return 256 + int64(len(name)) }
+
 // closeIfOverLimit applies the hard limit to replies that are about to grow.
 func (s *session) closeIfOverLimit(moreBytes int64) (closed bool) {
 	_, output := s.buffered()
@@ -50,6 +53,9 @@ func (e *Engine) closeForOutput(s *session) {
 type burden struct {
 	session *session
 	bytes   int64
+
+	// uncappedBytes is the part that grows even while the client is not served, or that no other limit counts.
+	uncappedBytes int64
 }
 
 // policeClients closes those that are idle, or that hold too much memory.
@@ -58,14 +64,15 @@ func (e *Engine) policeClients(now time.Time) {
 	var burdens []burden
 	for _, s := range e.clients.all() {
 		input, output := s.buffered()
+		registered := s.registeredBytes.Load()
 		switch {
 		case s.closeIfOverLimit(0):
 		case s.overSoftLimit(now, output):
 			e.closeForOutput(s)
 		case settings.IdleTimeout > 0 && s.idleFor(now, output) > settings.IdleTimeout:
 			e.clients.kill(s)
-		case input+output > 0:
-			burdens = append(burdens, burden{s, input + output})
+		case input+output+registered > 0:
+			burdens = append(burdens, burden{s, input + output + registered, registered + s.mailbox.heldBytes.Load()})
 		}
 	}
 	if len(burdens) > 0 {
@@ -111,8 +118,8 @@ func (e *Engine) evictClients(burdens []burden, settings *config.Config) {
 	}
 	slices.SortFunc(burdens, func(a, b burden) int { return cmp.Compare(b.bytes, a.bytes) })
 	for _, b := range burdens {
-		// By default one client may be as large as its own limits allow, as a huge value needs.
-		if total <= limit || share.Auto && total-b.bytes <= limit {
+		// By default one client's buffers may be as large as its own limits allow, as a huge value needs.
+		if total <= limit || share.Auto && total-b.bytes+b.uncappedBytes <= limit {
 			return
 		}
 		if !b.session.seen().noEvict && e.clients.kill(b.session) {

@@ -48,7 +48,7 @@ func (s *session) describe(line []byte, now time.Time) []byte {
 		"qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d tot-mem=%d events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
 		s.id, s.addr, s.localAddr, s.conn.Descriptor(), p.name, now.Sub(s.connectedAt)/time.Second, now.Sub(p.activeAt)/time.Second, flags, p.db,
 		p.subscribed[pubsub.Channel], p.subscribed[pubsub.Pattern], p.subscribed[pubsub.Shard], p.queued,
-		max(input-queued, int64(p.runningBytes)), queued, output, input+output, events,
+		max(input-queued, int64(p.runningBytes)), queued, output, input+output+s.registeredBytes.Load(), events,
 		lastCommand, s.userName(), p.redirect(), protocolNumber(p.resp3), p.libraryName, p.libraryVersion)
 }
 

@@ -73,6 +73,8 @@ type Engine struct {
 	watches   byStripe[dbKey, watchers]
 	waiters   byStripe[dbKey, *waitQueue]
 	caches    caches
+
+	waitersPassedOver atomic.Bool
 }
 
 // New returns an engine that knows the given commands, and those about connections.

@@ -83,12 +83,12 @@ func (w *worker) handleEvents() {
 		}
 		if happened.IsChange() && e.observers.Load() > 0 {
 			stripe := e.stripeOf(happened.Key).Index()
-			if e.waiters[stripe][dbKey{happened.DB, string(happened.Key)}] != nil {
-				w.ready = append(w.ready, dbKey{happened.DB, string(happened.Key)})
+			if queue := e.waiters[stripe][dbKey{happened.DB, string(happened.Key)}]; queue != nil {
+				w.markReady(queue)
 			}
 			if happened.ChangesValue() {
-				e.watches[stripe][dbKey{happened.DB, string(happened.Key)}].breakAll()
-				w.invalidate(stripe, happened.Key)
+				e.breakWatches(stripe, happened.DB, happened.Key)
+				w.invalidate(stripe, happened.Key, wasRequested(&happened))
 			}
 		}
 		if happened.Class&w.published != 0 {
@@ -100,6 +100,11 @@ func (w *worker) handleEvents() {
 	}
 }
 
+// wasRequested tells a command's own changes from those that only came about on its turn.
+func wasRequested(happened *command.Event) bool {
+	return happened.Class&(event.Expired|event.Evicted) == 0 && happened.Name != "hexpired"
+}
+
 // handleReshaping runs under every lock.
 func (w *worker) handleReshaping(db int, how command.Reshaping) {
 	e := w.engine
@@ -109,9 +114,9 @@ func (w *worker) handleReshaping(db int, how command.Reshaping) {
 				watchers.breakIfKeyMattered(how == command.Swapped && w.peek(key) != 0)
 			}
 		}
-		for key := range e.waiters[stripe] {
+		for key, queue := range e.waiters[stripe] {
 			if key.db == db {
-				w.ready = append(w.ready, key)
+				w.markReady(queue)
 			}
 		}
 	}

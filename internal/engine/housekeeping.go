@@ -42,6 +42,7 @@ func (e *Engine) tick(now time.Time) {
 	}
 	e.Spikes.Note("expire-cycle", time.Since(now), w.settings.LatencyThreshold)
 	e.tidyMemory(now)
+	w.recallWaiters()
 	w.serveWaiters()
 	w.trimTracking()
 	w.endTurn()

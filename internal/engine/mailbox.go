@@ -60,6 +60,11 @@ func (w *worker) takeMail() {
 
 func (w *worker) writeMail(box *mailbox) {
 	box.mu.Lock()
+	// Mail may be about a reply that is made but not yet taken, and must not overtake it.
+	if d := w.session.deferred; d != nil && (d.waiter == nil || d.done.Load()) {
+		box.mu.Unlock()
+		return
+	}
 	letters := box.letters
 	box.letters, w.needs = nil, max(w.needs, box.needs)
 	box.heldBytes.Store(0)

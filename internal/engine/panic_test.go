@@ -18,6 +18,18 @@ var buggyCommands = []cmd.Spec{
 		c.Changed(1)
 		c.Log("SET", c.Args[1], []byte("half"))
 	}),
+
+	// These two are the exceptions: one panics when its wait ends, and one only replies late.
+	{Name: "badpop", Arity: 2, Flags: cmd.Write | cmd.Blocking | cmd.AllKeys, Run: func(c *cmd.Context) error {
+		if _, found, err := c.AnyOrBlock(c.Args[1:], types.List, []byte("0")); !found {
+			return err
+		}
+		panic("a bug")
+	}},
+	{Name: "late", Arity: 1, Run: func(c *cmd.Context) error {
+		c.Caller.Await(func() (string, error) { return "LATE", nil })
+		return nil
+	}},
 }
 
 func buggy(name string, flags cmd.Flags, begin func(*cmd.Context)) cmd.Spec {

@@ -71,6 +71,7 @@ func subscribe(kind pubsub.Kind) func(*cmd.Context) error {
 		for _, name := range c.Args[1:] {
 			if !hub.Has(&s.subscriber, kind, string(name)) {
 				s.subscribed[kind]++
+				s.registeredBytes.Add(registrationBytes(name))
 			}
 			s.confirm(c, kind, name)
 			hub.Subscribe(&s.subscriber, kind, string(name))
@@ -90,6 +91,7 @@ func unsubscribe(kind pubsub.Kind) func(*cmd.Context) error {
 		for _, name := range names {
 			if hub.Unsubscribe(&s.subscriber, kind, string(name)) {
 				s.subscribed[kind]--
+				s.registeredBytes.Add(-registrationBytes(name))
 			}
 			s.confirm(c, kind, append([]byte{}, name...))
 		}
@@ -127,6 +129,7 @@ func (s *session) unsubscribeAll() {
 		if s.subscribed[kind] > 0 {
 			for _, name := range hub.NamesOf(&s.subscriber, kind) {
 				hub.Unsubscribe(&s.subscriber, kind, name)
+				s.registeredBytes.Add(-registrationBytes(name))
 			}
 		}
 		s.subscribed[kind] = 0

@@ -16,6 +16,7 @@ import (
 	"redoubt/internal/command/catalog"
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
+	"redoubt/internal/memory"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
 	"redoubt/internal/vfs/memfs"
@@ -24,6 +25,7 @@ import (
 
 func TestMain(m *testing.M) {
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4)) // more than the loops, as a node has
+	memory.StartupBytes()                             // before earlier tests leave garbage that would count
 	os.Exit(m.Run())
 }
 

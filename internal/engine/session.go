@@ -36,6 +36,7 @@ type session struct {
 	// Any goroutine may use these.
 	mailbox          mailbox
 	queuedBytes      atomic.Int64
+	registeredBytes  atomic.Int64 // for watches, subscriptions and prefixes
 	hasSubscriptions atomic.Bool
 	killed           atomic.Bool
 

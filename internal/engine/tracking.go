@@ -49,6 +49,7 @@ func (s *session) setTracking(next *tracking) {
 		e.observers.Add(-1)
 		delete(c.clients, s.id)
 		for _, prefix := range old.prefixes {
+			s.registeredBytes.Add(-registrationBytes(prefix))
 			if c.listeners[prefix] = slices.DeleteFunc(c.listeners[prefix], func(id int64) bool { return id == s.id }); len(c.listeners[prefix]) == 0 {
 				delete(c.listeners, prefix)
 			}
@@ -58,6 +59,7 @@ func (s *session) setTracking(next *tracking) {
 		e.observers.Add(1)
 		c.clients[s.id] = tracker{next, s}
 		for _, prefix := range next.prefixes {
+			s.registeredBytes.Add(registrationBytes(prefix))
 			c.listeners[prefix] = append(c.listeners[prefix], s.id)
 			if at, found := slices.BinarySearch(c.lengths, len(prefix)); !found {
 				c.lengths = slices.Insert(c.lengths, at, len(prefix))
@@ -89,7 +91,23 @@ func (w *worker) track(request *command.Request) {
 		if _, known := readers[s.id]; !known {
 			readers[s.id] = struct{}{}
 			c.items.Add(1)
+			c.dropDeparted(readers)
 		}
+	}
+}
+
+// dropDeparted keeps a key that never changes from collecting every client that ever read it.
+func (c *caches) dropDeparted(readers map[int64]struct{}) {
+	const fewReaders = 16
+	before := len(readers)
+	if before <= fewReaders {
+		return
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if before > 2*len(c.clients) {
+		maps.DeleteFunc(readers, func(id int64, _ struct{}) bool { return c.clients[id].session == nil })
+		c.items.Add(int64(len(readers) - before))
 	}
 }
 
@@ -106,22 +124,26 @@ func (w *worker) trimTrackedKeys(stripe, room int) {
 }
 
 // broadcastKey is a changed key for the listeners of one prefix.
-type broadcastKey struct{ prefix, key string }
+type broadcastKey struct {
+	prefix, key string
+	requested   bool
+}
 
-func (w *worker) invalidate(stripe int, key []byte) {
+// invalidate spares a client with NOLOOP only the changes that it requested.
+func (w *worker) invalidate(stripe int, key []byte, requested bool) {
 	c := &w.engine.caches
-	w.invalidateReaders(stripe, key, true)
+	w.invalidateReaders(stripe, key, requested)
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for _, length := range c.lengths {
 		if length <= len(key) && c.listeners[string(key[:length])] != nil {
 			name := string(key)
-			w.broadcasts = append(w.broadcasts, broadcastKey{name[:length], name})
+			w.broadcasts = append(w.broadcasts, broadcastKey{name[:length], name, requested})
 		}
 	}
 }
 
-func (w *worker) invalidateReaders(stripe int, key []byte, changed bool) {
+func (w *worker) invalidateReaders(stripe int, key []byte, requested bool) {
 	c := &w.engine.caches
 	readers := c.readers[stripe][string(key)]
 	if readers == nil {
@@ -136,7 +158,7 @@ func (w *worker) invalidateReaders(stripe int, key []byte, changed bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for id := range readers {
-		if t, isTracking := c.clients[id]; isTracking && !t.broadcast && (!changed || !w.isLoop(t)) {
+		if t, isTracking := c.clients[id]; isTracking && !t.broadcast && (!requested || !w.isLoop(t)) {
 			w.sendInvalidation(t, keys.Bytes)
 		}
 	}
@@ -149,22 +171,24 @@ func (w *worker) sendBroadcasts() {
 	c, changed := &w.engine.caches, w.broadcasts
 	w.broadcasts = nil
 	slices.SortFunc(changed, func(a, b broadcastKey) int { return cmp.Or(cmp.Compare(a.prefix, b.prefix), cmp.Compare(a.key, b.key)) })
-	changed = slices.Compact(changed)
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for len(changed) > 0 {
 		var keys resp.Writer
-		prefix, count := changed[0].prefix, 0
-		for ; count < len(changed) && changed[count].prefix == prefix; count++ {
-			keys.BulkString(changed[count].key)
+		prefix, end, count, requested := changed[0].prefix, 0, 0, true
+		for ; end < len(changed) && changed[end].prefix == prefix; end++ {
+			if requested = requested && changed[end].requested; end == 0 || changed[end].key != changed[end-1].key {
+				keys.BulkString(changed[end].key)
+				count++
+			}
 		}
 		keys.Insert(0, func() { keys.Array(count) })
 		for _, id := range c.listeners[prefix] {
-			if t := c.clients[id]; !w.isLoop(t) {
+			if t := c.clients[id]; !requested || !w.isLoop(t) {
 				w.sendInvalidation(t, keys.Bytes)
 			}
 		}
-		changed = changed[count:]
+		changed = changed[end:]
 	}
 }
 

@@ -18,9 +18,13 @@ type watch struct {
 // That holds for as long as a watch is unbroken.
 type watchers map[*watch]bool
 
-func (all watchers) breakAll() {
-	for one := range all {
-		one.broken.Store(true)
+// breakWatches also forgets them, so that later changes to the key need not visit them.
+func (e *Engine) breakWatches(stripe, db int, name []byte) {
+	if all := e.watches[stripe][dbKey{db, string(name)}]; all != nil {
+		for one := range all {
+			one.broken.Store(true)
+		}
+		delete(e.watches[stripe], dbKey{db, string(name)})
 	}
 }
 
@@ -50,6 +54,9 @@ func watchKeys(c *cmd.Context) error {
 		e.observers.Add(1)
 	}
 	for i, name := range c.Args[1:] {
+		if s.watch.broken.Load() {
+			break
+		}
 		key, stripe := dbKey{c.Keys.DB, string(name)}, e.stripeOf(name)
 		all := e.watches[stripe.Index()][key]
 		if all == nil {
@@ -58,6 +65,7 @@ func watchKeys(c *cmd.Context) error {
 		}
 		if _, isWatched := all[s.watch]; !isWatched {
 			all[s.watch], s.watch.keys, s.watch.stripes = exist[i], append(s.watch.keys, key), s.watch.stripes|stripe
+			s.registeredBytes.Add(registrationBytes(key.name))
 		}
 	}
 	c.Reply.OK()
@@ -81,6 +89,7 @@ func (s *session) unwatch() {
 		if delete(inStripe[key], s.watch); len(inStripe[key]) == 0 {
 			delete(inStripe, key)
 		}
+		s.registeredBytes.Add(-registrationBytes(key.name))
 	}
 	s.watch = nil
 	e.observers.Add(-1)
