@@ -87,7 +87,9 @@ func TestAllFeaturesAtOnceLeaveALogThatReplaysToTheSameData(t *testing.T) {
 		for i := range uint64(clients) {
 			c := server.Connect()
 			c.Must("HELLO", "3")
-			running.Go(func() { stress(t, c, rand.New(rand.NewPCG(uint64(seed), i)), slices.Concat(rareStressCommands, upkeep)) })
+			running.Go(func() {
+				stress(t, c, rand.New(rand.NewPCG(uint64(seed), i)), slices.Concat(rareStressCommands, upkeep))
+			})
 		}
 		running.Wait()
 
