@@ -123,7 +123,9 @@ func reset(c *cmd.Context) error {
 }
 
 func quit(c *cmd.Context) error {
-	sessionOf(c).worker.next = transport.Never
+	s := sessionOf(c)
+	s.quitting.Store(true)
+	s.worker.next = transport.Never
 	c.Reply.OK()
 	return nil
 }

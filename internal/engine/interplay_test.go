@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"redoubt/internal/config"
+	"redoubt/internal/vfs/memfs"
 	"redoubt/test/harness"
 )
 
@@ -165,4 +166,20 @@ func TestByDefaultAMonitorThatDoesNotReadIsClosed(t *testing.T) {
 	}
 	harness.Eventually(t, "the monitor to be closed", func() bool { return r.monitors.all.Load() == nil })
 	c.Must("PING")
+}
+
+func TestARedirectIsBrokenOnceItsTargetHasQuit(t *testing.T) {
+	r := start(t, setup{})
+	c, target := r.connect(), r.connect()
+	c.Pipeline([][]string{{"HELLO", "3"}, {"CLIENT", "TRACKING", "on", "REDIRECT", target.Must("CLIENT", "ID").Text}, {"GET", "key"}})
+	release := stall(r.disk, memfs.OpSync) // keeps the target connected, for its last replies
+	defer release()
+	target.Send("SET other 1\r\nQUIT\r\n")
+	harness.Eventually(t, "QUIT to run", func() bool { return r.Stats().Commands[r.table.Find([]byte("quit")).ID].Calls > 0 })
+	r.submit("SET", "key", "new")
+	release()
+	c.Send("PING\r\n")
+	if reply := c.Receive(); !strings.Contains(reply.String(), "tracking-redir-broken") {
+		t.Errorf("got %v and no notice", reply)
+	}
 }

@@ -39,6 +39,7 @@ type session struct {
 	registeredBytes  atomic.Int64 // for watches, subscriptions and prefixes
 	hasSubscriptions atomic.Bool
 	killed           atomic.Bool
+	quitting         atomic.Bool // and so is as good as gone to those who redirect to it
 
 	mu    sync.Mutex
 	shown profile // as of the end of the last visit

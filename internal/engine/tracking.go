@@ -211,7 +211,7 @@ func (w *worker) sendInvalidation(t tracker, keys []byte) {
 		t.session.keep(letter{invalidation, keys}, 0) // until the running command has its reply
 	} else if t.redirect == 0 {
 		t.session.post(letter{invalidation, keys}, 0)
-	} else if target := w.engine.clients.find(t.redirect); target != nil {
+	} else if target := w.engine.clients.find(t.redirect); target != nil && !target.quitting.Load() {
 		target.post(letter{redirected, keys}, 0)
 	} else {
 		t.redirectBroken.Store(true)
