@@ -68,11 +68,10 @@ func (w *worker) execute(request *command.Request) (answered bool) {
 func (w *worker) call(request *command.Request) {
 	s, spec := w.session, request.Spec
 	w.joinRun(request)
-	if !spec.UsesData() && spec.Flags&command.Fast == 0 {
-		w.publish() // it may report on this loop, or on this very session
-		w.showSession(request.Size)
-	}
 	traits := w.engine.traits[spec.ID]
+	if traits&quick == 0 {
+		w.prepareFor(request)
+	}
 	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
 	if err := w.Run(spec, request.Args); err != nil {
 		w.tally.of(spec).Failed++
@@ -80,6 +79,18 @@ func (w *worker) call(request *command.Request) {
 	}
 	if s.tracking != nil && spec.Flags&command.ReadOnly != 0 {
 		w.track(request)
+	}
+}
+
+// prepareFor does what only the rarer commands need.
+func (w *worker) prepareFor(request *command.Request) {
+	spec := request.Spec
+	if !spec.UsesData() && spec.Flags&command.Fast == 0 {
+		w.publish() // it may report on this loop, or on this very session
+		w.showSession(request.Size)
+	}
+	if spec.Flags&command.AllKeys != 0 && w.engine.caches.keys.Load() > 0 {
+		w.Observe(true, w.published) // tracked keys outlast their readers, and a flush must drop them
 	}
 }
 

@@ -183,3 +183,11 @@ func TestARedirectIsBrokenOnceItsTargetHasQuit(t *testing.T) {
 		t.Errorf("got %v and no notice", reply)
 	}
 }
+
+func TestAFlushForgetsTrackedKeysEvenWhileNobodyTracks(t *testing.T) {
+	r := start(t, setup{})
+	r.connect().Pipeline([][]string{{"CLIENT", "TRACKING", "on"}, {"GET", "key"}, {"CLIENT", "TRACKING", "off"}, {"FLUSHALL"}})
+	if left := r.Tracking(); left != (TrackingCensus{}) {
+		t.Errorf("%+v is left", left)
+	}
+}
