@@ -125,6 +125,7 @@ func reset(c *cmd.Context) error {
 func quit(c *cmd.Context) error {
 	s := sessionOf(c)
 	s.quitting.Store(true)
+	s.leaveModes() // now, or another loop could count it after it has been told OK
 	s.worker.next = transport.Never
 	c.Reply.OK()
 	return nil

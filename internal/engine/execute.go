@@ -57,10 +57,34 @@ func (w *worker) execute(request *command.Request) (answered bool) {
 		w.logEffects()
 	}
 	w.finishReply()
+	w.attendToOthers()
+	return true
+}
+
+func (w *worker) attendToOthers() {
 	if len(w.ready) > 0 {
 		w.serveWaiters()
 	}
 	w.takeMail()
+}
+
+// repeat is execute for the bulk of a pipeline: a quick command like the one
+// just run, from a client that uses no feature. All that admitted the one holds
+// for the other, but for what other loops may have changed.
+func (w *worker) repeat(previous, request *command.Request) (answered bool) {
+	e, s, spec := w.engine, w.session, request.Spec
+	if w.run != previous || !w.runIsOpen || spec != previous.Spec || len(request.Args) != len(previous.Args) ||
+		s.tracking != nil || s.repliesOff || !s.account.Load().IsUnrestricted() || e.monitors.all.Load() != nil {
+		return false
+	}
+	if request.Stripes != w.held && !w.tryHold(request.Stripes) || e.loading.Load() || spec.Flags&command.Write != 0 && e.writersMustWait() {
+		return false
+	}
+	w.run, w.replyStart = request, w.Reply.Mark()
+	w.runCalls++
+	w.runHandler(request)
+	w.logEffects()
+	w.attendToOthers()
 	return true
 }
 
@@ -73,12 +97,15 @@ func (w *worker) call(request *command.Request) {
 		w.prepareFor(request)
 	}
 	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
-	if err := w.Run(spec, request.Args); err != nil {
-		w.tally.of(spec).Failed++
-		w.tally.addError(err)
-	}
-	if s.tracking != nil && spec.Flags&command.ReadOnly != 0 {
+	if w.runHandler(request); s.tracking != nil && spec.Flags&command.ReadOnly != 0 {
 		w.track(request)
+	}
+}
+
+func (w *worker) runHandler(request *command.Request) {
+	if err := w.Run(request.Spec, request.Args); err != nil {
+		w.tally.of(request.Spec).Failed++
+		w.tally.addError(err)
 	}
 }
 

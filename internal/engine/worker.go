@@ -162,7 +162,13 @@ func (w *worker) runBatch() (finished bool) {
 		w.hold(0)
 	}()
 	for i := range w.batch.Requests {
-		if request = &w.batch.Requests[i]; i > 0 && !w.mayGoOn() || !w.execute(request) {
+		previous := request
+		request = &w.batch.Requests[i]
+		switch {
+		case i > 0 && !w.mayGoOn():
+			return false
+		case i > 0 && w.repeat(previous, request):
+		case !w.execute(request):
 			return false
 		}
 		w.consumed += request.Size
