@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"redoubt/internal/keyspace"
+	"redoubt/internal/lowlevel"
 	"redoubt/internal/rdb"
 	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
@@ -35,10 +36,11 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 	defer d.snapshotKeys.Store(0)
 	defer d.snapshotKeysDone.Store(0)
 
-	const keysPerCheck = 256
+	const keysPerCheck = 2048
 	out, records, done := newWriter(w), newRecorder(), int64(0)
 	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
 		if done++; done%keysPerCheck == 0 {
+			lowlevel.Yield() // a loop that shares this core would otherwise wait out a time slice
 			d.snapshotKeysDone.Store(done)
 			if err := ctx.Err(); err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"syscall"
 	"time"
 
 	"redoubt/internal/offheap"
@@ -82,6 +83,7 @@ func headroomBytes(liveBytes, limitBytes int64) int64 {
 type keeper struct {
 	dataBytes      func() int64
 	allocatedBytes int64
+	processorTime  time.Duration
 	overheadBytes  int64 // the least slack since the last release
 	restUntil      time.Time
 }
@@ -97,12 +99,25 @@ func (k *keeper) check() {
 	k.overheadBytes = min(k.overheadBytes, slack)
 
 	started := time.Now()
-	if k.allocatedBytes-before > quietBytes || slack-k.overheadBytes < max(minReleaseBytes, dataBytes/16) || started.Before(k.restUntil) {
+	worthBytes := max(minReleaseBytes, dataBytes/16)
+	if k.isBusy() {
+		worthBytes = 2 * headroomBytes(dataBytes, limitBytes.Load()) // more than garbage explains
+	}
+	if k.allocatedBytes-before > quietBytes || slack-k.overheadBytes < worthBytes || started.Before(k.restUntil) {
 		return
 	}
 	debug.FreeOSMemory()
 	k.overheadBytes = k.slackBytes()
 	k.restUntil = time.Now().Add(20 * time.Since(started))
+}
+
+// isBusy reports that clients would feel a collection: serving them allocates nothing, but takes time.
+func (k *keeper) isBusy() bool {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+	before := k.processorTime
+	k.processorTime = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return k.processorTime-before > checkInterval/4
 }
 
 func heapResidentBytes() int64 {
