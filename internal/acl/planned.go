@@ -19,8 +19,6 @@ var planned = map[string]string{
 	"cluster": "addslots addslotsrange bumpepoch count-failure-reports countkeysinslot delslots delslotsrange failover flushslots " +
 		"forget getkeysinslot help info keyslot links meet myid myshardid nodes replicas replicate reset saveconfig " +
 		"set-config-epoch setslot shards slaves slots",
-
-	"lolwut": "", "pfdebug": "", "pfselftest": "",
 }
 
 // IsPlanned reports whether a configuration may name a command, given by its

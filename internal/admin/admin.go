@@ -59,10 +59,8 @@ func (a *Admin) commands() []cmd.Spec {
 	return []cmd.Spec{
 		a.slowLogCommand(),
 		a.latencyCommand(),
-		{Name: "module", Arity: -2, Summary: "Inspect modules, which Redoubt cannot load.", Subcommands: []cmd.Spec{
-			{Name: "list", Arity: 2, Flags: operator, Tips: inAnyOrder, Run: listModules,
-				Summary: "Return an empty list."},
-		}},
+		moduleCommand,
+		functionCommand,
 		{Name: "lolwut", Arity: -1, Flags: cmd.ReadOnly | cmd.Fast, Run: showVersion,
 			Summary: "Return the server's version."},
 		{Name: "info", Arity: -1, Flags: anyTime | cmd.AllKeys, Categories: cmd.Dangerous, Run: a.info,

@@ -54,11 +54,6 @@ func (a *Admin) serverSection(r *report) {
 	r.add("config_file", a.Settings.File())
 }
 
-func listModules(c *cmd.Context) error {
-	c.Reply.Array(0)
-	return nil
-}
-
 func showVersion(c *cmd.Context) error {
 	c.Reply.Verbatim(fmt.Appendf(nil, "Redoubt %s, in place of Redis ver. %s\n", version.Redoubt, version.Redis))
 	return nil

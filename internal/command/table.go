@@ -190,7 +190,7 @@ func excerpt(arg []byte, maxBytes int) []byte { return Quotable(arg[:min(len(arg
 
 func helpFor(parent *Spec) Spec {
 	return Spec{
-		Name: "help", Arity: 2, Flags: Loading | Stale, Categories: parent.Subcommands[0].Categories & (OnConnection | OnKeyspace | OnStreams),
+		Name: "help", Arity: 2, Flags: Loading | Stale, Categories: parent.Subcommands[0].Categories & (OnConnection | OnKeyspace | OnStreams | OnScripts),
 		Summary: "List the subcommands.",
 		Run: func(c *Context) error {
 			c.Reply.Array(1 + 2*len(parent.Subcommands))
