@@ -36,11 +36,13 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 	defer d.snapshotKeys.Store(0)
 	defer d.snapshotKeysDone.Store(0)
 
-	const keysPerCheck = 2048
+	const keysPerCheck, keysPerYield = 256, 2048
 	out, records, done := newWriter(w), newRecorder(), int64(0)
 	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
-		if done++; done%keysPerCheck == 0 {
+		if done++; done%keysPerYield == 0 {
 			lowlevel.Yield() // a loop that shares this core would otherwise wait out a time slice
+		}
+		if done%keysPerCheck == 0 {
 			d.snapshotKeysDone.Store(done)
 			if err := ctx.Err(); err != nil {
 				return err
