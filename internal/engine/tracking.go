@@ -225,6 +225,7 @@ func (w *worker) sendInvalidation(t tracker, keys []byte) {
 
 // trimTracking is the housekeeper's, for a limit that has been lowered.
 func (w *worker) trimTracking() {
+	w.readLimits() // the tick may have begun before the limit was raised
 	limit := w.settings.MaxTrackedKeys
 	for stripes := w.engine.space.AllStripes(); stripes != 0 && limit > 0 && int(w.engine.caches.keys.Load()) > limit; stripes &= stripes - 1 {
 		w.hold(keyspace.Stripes(1) << stripes.Index())
