@@ -1,8 +1,6 @@
 package test
 
 import (
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -83,8 +81,6 @@ func TestAnIdleServerMeetsALoweredLimit(t *testing.T) {
 
 func TestRedisCLIFindsBigAndHotKeys(t *testing.T) {
 	t.Parallel()
-	reference, err := filepath.EvalSymlinks(harness.Redis(t)[0])
-	harness.Check(t, err)
 	server := harness.Start(t, "--appendonly", "no", "--maxmemory-policy", "allkeys-lfu", "--lfu-log-factor", "0", "--lfu-decay-time", "0")
 	c := server.Connect()
 	c.Must("MSET", "long", strings.Repeat("v", 5000), "hot", "v")
@@ -98,10 +94,10 @@ func TestRedisCLIFindsBigAndHotKeys(t *testing.T) {
 		{"--bigkeys", `string found '"long"' has 5000 bytes`, `list found '"many"' has 3 items`},
 		{"--memkeys", `string found '"long"' has 5`, `list found '"heavy"' has`},
 	} {
-		output, err := exec.Command(filepath.Join(filepath.Dir(reference), "redis-cli"), "-h", "127.0.0.1", "-p", strconv.Itoa(server.Port), test[0]).CombinedOutput()
+		output := server.CLI("", test[0])
 		for _, want := range test[1:] {
-			if err != nil || !strings.Contains(strings.Join(strings.Fields(string(output)), " "), want) {
-				t.Errorf("redis-cli %s: %v; want %q in\n%s", test[0], err, want, output)
+			if !strings.Contains(strings.Join(strings.Fields(output), " "), want) {
+				t.Errorf("redis-cli %s: want %q in\n%s", test[0], want, output)
 			}
 		}
 	}

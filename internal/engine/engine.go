@@ -8,9 +8,9 @@
 // Appending before unlocking makes the log's order the order in which commands
 // saw each other. Checking after locking lets a flag stop all later commands
 // without a pause of its own: whoever sets it and then takes every lock knows
-// that none is still running. Nothing here waits for the disk. A write that the
-// disk cannot keep up with is parked before it starts, and a command that must
-// block does so on a goroutine while its connection waits.
+// that none is still running. No command waits for the disk under a lock. A
+// write that the disk cannot keep up with is parked before it starts, and a
+// command that must block does so on a goroutine while its connection waits.
 //
 // The transport and this package both count per loop and publish once a turn,
 // so that GET and SET touch no shared counter, channel or clock.

@@ -119,7 +119,7 @@ func (w *worker) evict(evictor *keyspace.Evictor, limitBytes int64) evictionOutc
 		if spent >= maxEvictionWork || spent >= usualEvictionWork && excess <= before {
 			return unfinished
 		}
-		if w.hold(evictor.Next()); !e.mayEvict() {
+		if w.hold(evictor.Next()); !e.mayDeleteUnasked() {
 			return settled
 		}
 		work := evictor.Step(&w.Keys, w.LogEviction)
@@ -129,11 +129,6 @@ func (w *worker) evict(evictor *keyspace.Evictor, limitBytes int64) evictionOutc
 		w.logEffects()
 		spent += work
 	}
-}
-
-// mayEvict is asked under a lock, as for any other write.
-func (e *Engine) mayEvict() bool {
-	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil
 }
 
 // tidyMemory is the housekeeper's, and may use e.sweeper.

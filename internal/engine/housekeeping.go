@@ -63,7 +63,7 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 	w.startClock()
 	for stripe := keyspace.Stripes(1); stripe&e.space.AllStripes() != 0; stripe <<= 1 {
 		w.hold(stripe)
-		mayWrite := e.Store.WriteRefusal() == nil && (finishingLoad || !e.loading.Load() && !e.writersMustWait())
+		mayWrite := e.mayDeleteUnasked() || finishingLoad && e.Store.WriteRefusal() == nil
 		swept := w.Counts.Changes
 		for db := 0; mayWrite && db < e.space.Databases(); db++ {
 			w.Keys.DB = db
@@ -77,4 +77,9 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 	}
 	w.endTurn()
 	return more
+}
+
+// mayDeleteUnasked admits expiry and eviction. It is asked under a lock, as for any other write.
+func (e *Engine) mayDeleteUnasked() bool {
+	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil
 }

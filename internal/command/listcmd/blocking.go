@@ -42,10 +42,9 @@ func blockingMoveBackToFront(c *cmd.Context) error {
 }
 
 func blockingMoveBetweenEnds(c *cmd.Context) error {
-	from, fromOK := parseEnd(c.Args[3])
-	to, toOK := parseEnd(c.Args[4])
-	if !fromOK || !toOK {
-		return cmd.ErrSyntax
+	from, to, err := parseEnds(c.Args[3], c.Args[4])
+	if err != nil {
+		return err
 	}
 	return blockingMove(c, "LMOVE", from, to)
 }

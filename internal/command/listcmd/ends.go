@@ -127,12 +127,20 @@ func take(c *cmd.Context, key []byte, l *list.List, end list.End, count int64) {
 func moveBackToFront(c *cmd.Context) error { return move(c, list.Back, list.Front) }
 
 func moveBetweenEnds(c *cmd.Context) error {
-	from, fromOK := parseEnd(c.Args[3])
-	to, toOK := parseEnd(c.Args[4])
-	if !fromOK || !toOK {
-		return cmd.ErrSyntax
+	from, to, err := parseEnds(c.Args[3], c.Args[4])
+	if err != nil {
+		return err
 	}
 	return move(c, from, to)
+}
+
+func parseEnds(fromArg, toArg []byte) (from, to list.End, err error) {
+	from, fromOK := parseEnd(fromArg)
+	to, toOK := parseEnd(toArg)
+	if !fromOK || !toOK {
+		return from, to, cmd.ErrSyntax
+	}
+	return from, to, nil
 }
 
 func parseEnd(arg []byte) (end list.End, ok bool) {
