@@ -13,11 +13,13 @@ import (
 // only from the rows above its own, and from its own folder.
 var layers = [][]string{
 	{"event", "glob", "hashdir", "logfile", "lowlevel", "numeric", "offheap", "version", "vfs", "words"},
-	{"bench", "diagnosis", "memory", "resp", "transport", "types", "wal"},
-	{"config", "keyspace", "rdb", "store"},
-	{"command"},
+	{"bench", "diagnosis", "lua", "memory", "resp", "transport", "types", "wal"},
+	{"aof", "config", "keyspace", "rdb", "remote"},
+	{"command", "store"},
+	{"script"},
 	{"acl", "dataset", "pubsub"},
-	{"engine"},
+	{"backup", "engine"},
+	{"migrate", "replication"},
 	{"admin"},
 	{"node"},
 }
@@ -26,6 +28,8 @@ var layers = [][]string{
 var forbidden = map[string][]string{
 	"command":  {"config", "store", "transport", "vfs", "wal"},
 	"keyspace": {"resp", "transport", "vfs", "wal"},
+	"lua":      {"resp"},
+	"script":   {"config", "store", "transport", "vfs", "wal"},
 	"store":    {"resp", "transport", "types"},
 }
 

@@ -43,14 +43,17 @@ func Redis(t testing.TB) Program { return reference(t, "redis-server", "7.2.") }
 // Redis8 returns the reference for the commands that Redis 7.2 lacks.
 func Redis8(t testing.TB) Program { return reference(t, "redis-server-8", "8.8.") }
 
+// Valkey returns Valkey 9.1, with which files and replication must also work.
+func Valkey(t testing.TB) Program { return reference(t, "valkey-server", "9.1.") }
+
 func reference(t testing.TB, name, version string) Program {
 	t.Helper()
 	path, err := findRedis(name, version)
 	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs Redis %sx on PATH as %s: %v", version, name, err)
+		t.Fatalf("CI needs version %sx on PATH as %s: %v", version, name, err)
 	}
 	if err != nil {
-		t.Skipf("needs Redis %sx on PATH as %s: %v", version, name, err)
+		t.Skipf("needs version %sx on PATH as %s: %v", version, name, err)
 	}
 	return Program{path}
 }
@@ -85,7 +88,7 @@ func findRedis(name, wanted string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s --version: %w", path, err)
 	}
-	if !strings.HasPrefix(string(version), "Redis server v="+wanted) {
+	if !strings.Contains(string(version), " server v="+wanted) {
 		return "", fmt.Errorf("%s is %s", path, strings.TrimSpace(string(version)))
 	}
 	return path, nil
