@@ -12,7 +12,14 @@ var (
 	// ErrUnsupported marks data that Redoubt cannot hold.
 	ErrUnsupported = errors.New("not supported")
 
-	errTruncated = corruptf("the file ends too early")
+	// ErrFooter marks a payload whose version is unknown or whose checksum is wrong.
+	ErrFooter = errors.New("the payload's version or checksum is wrong")
+
+	// ErrNotLibrary marks a payload that holds something else where a function library is due.
+	ErrNotLibrary = corruptf("an entry is not a function library")
+
+	errTruncated    = corruptf("the file ends too early")
+	errDraftLibrary = unsupported("function libraries of Redis 7.0's release candidates")
 )
 
 func corruptf(format string, args ...any) error {

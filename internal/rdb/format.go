@@ -16,12 +16,13 @@ type Record struct {
 	Collection  types.Collection // nil for a string
 }
 
-const (
-	// The headers that we write carry the versions of Redis 7.2 and 7.4.
-	writtenHeader     = "REDIS0011"
-	fieldExpiryHeader = "REDIS0012"
+// isVoid reports whether the value is an empty collection that no key can hold.
+func (r *Record) isVoid() bool {
+	return r.Collection != nil && r.Collection.Len() == 0 && !r.Collection.Kind().MayBeEmpty()
+}
 
-	firstVersionWithChecksum = 5
+const (
+	headerBytes = len("REDIS0011")
 
 	// bufferBytes spreads the cost of a system call, and of the wide table
 	// that hash/crc64 derives on every call, over thousands of keys.
@@ -73,6 +74,9 @@ const (
 	typeTimedHashListpackDraft = 23
 	typeTimedHash              = 24
 	typeTimedHashListpack      = 25
+
+	// These are Valkey's.
+	typeValkeyTimedHash = 22
 )
 
 // The first byte of a length says how wide it is. Where a string is due, it

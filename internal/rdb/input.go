@@ -11,8 +11,8 @@ import (
 // and the checksum. It keeps its first error and yields meaningless values from
 // then on, so callers check err once per element instead of once per field.
 type input struct {
-	source io.Reader
-	buffer []byte // the bytes read from source; those before next are consumed
+	source io.Reader // nil if the buffer is all that there is
+	buffer []byte    // the bytes read from source; those before next are consumed
 	next   int
 
 	bytesBefore int64  // the offset of buffer[0]
@@ -41,6 +41,9 @@ func (in *input) ensure(n int) bool {
 }
 
 func (in *input) refill(n int) bool {
+	if in.source == nil {
+		in.fail(errTruncated)
+	}
 	if in.err != nil {
 		return false
 	}

@@ -97,8 +97,8 @@ type listpackWriter struct {
 }
 
 func (p *listpackWriter) start() {
-	const headerBytes = 6
-	p.data, p.count = append(p.data[:0], make([]byte, headerBytes)...), 0
+	const sizeAndCountBytes = 6
+	p.data, p.count = append(p.data[:0], make([]byte, sizeAndCountBytes)...), 0
 }
 
 func (p *listpackWriter) finish() []byte {

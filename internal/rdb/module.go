@@ -38,9 +38,7 @@ func splitModuleID(id uint64) (name string, version uint64) {
 	return string(letters[:]), id % (1 << moduleVersionBits)
 }
 
-func (w *Writer) bloomFilter(key []byte, filter *bloom.Filter) {
-	w.byte(typeModule)
-	w.string(key)
+func (w *encoder) bloomFilter(filter *bloom.Filter) {
 	w.number(moduleID(bloomModule, bloomVersion))
 	w.number(tagString)
 	w.string(filter.AppendHeader(nil))

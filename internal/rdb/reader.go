@@ -13,10 +13,20 @@ import (
 
 // Reader reads the RDB files of Redis and Valkey.
 type Reader struct {
+	// The callbacks are optional, and their arguments valid only during the call.
+	// Like records, what they get is known to be sound only at io.EOF.
+	OnAux      func(name, value []byte)
+	OnLibrary  func(code []byte) error // without it, a function library is an error
+	OnSizeHint func(db int, keys, expiringKeys uint64)
+
+	// Embedded says that other data may follow the file, as in an append-only
+	// file or on a socket. The reader then never waits for a byte past the end.
+	Embedded bool
+
 	in     input
 	limits *types.Limits
 
-	version    uint64 // 0 until the header is read
+	version    Version // 0 until the header is read
 	fromValkey bool
 	db         int
 	record     Record
@@ -35,6 +45,10 @@ func NewReader(r io.Reader, limits *types.Limits) *Reader {
 
 // Offset counts the bytes decoded so far.
 func (r *Reader) Offset() int64 { return r.in.offset() }
+
+// Rest returns the bytes past the end of the file that the reader has taken
+// from its source, once Next has returned io.EOF.
+func (r *Reader) Rest() []byte { return r.in.buffer[r.in.next:] }
 
 // Next returns the next key, expired or not, and io.EOF once the checksum has
 // been verified. The record, its Key and its String are valid until the next
@@ -63,7 +77,7 @@ func (r *Reader) Next() (*Record, error) {
 			r.record.DB, r.record.Key = r.db, r.key
 			if r.readValue(valueType); r.in.err != nil {
 				r.err = fmt.Errorf("RDB offset %d, database %d, key %s: %w", r.in.errOffset, r.db, quote(r.key), r.in.err)
-			} else if c := r.record.Collection; c == nil || c.Len() > 0 || c.Kind().MayBeEmpty() {
+			} else if !r.record.isVoid() {
 				return &r.record, nil
 			}
 		}
@@ -74,7 +88,7 @@ func (r *Reader) Next() (*Record, error) {
 // readHeader takes any version. New versions add types and opcodes but leave
 // the old ones alone, so a file is refused for what it holds, not for its age.
 func (r *Reader) readHeader() {
-	header := string(r.in.fixed(len(writtenHeader)))
+	header := string(r.in.fixed(headerBytes))
 	digits, fromRedis := strings.CutPrefix(header, "REDIS")
 	if !fromRedis {
 		digits, r.fromValkey = strings.CutPrefix(header, "VALKEY")
@@ -83,7 +97,10 @@ func (r *Reader) readHeader() {
 	if err != nil || version == 0 || digits == header {
 		r.in.fail(corruptf("%q is not the start of an RDB file", header))
 	}
-	r.version = version
+	if r.version = Version(version); r.Embedded && r.version < firstWithChecksum {
+		// No release embeds these, and we could not tell them from a damaged header.
+		r.in.fail(corruptf("version %d has no checksum, and is valid only as a file of its own", version))
+	}
 }
 
 // readOpcodes reads up to and including the next value type or the end mark.
@@ -101,20 +118,27 @@ func (r *Reader) readOpcodes() byte {
 				in.fail(corruptf("database number %d is out of range", db))
 			}
 			r.db = int(db)
-		case opFunction, opFunctionDraft:
-			in.fail(unsupported("function libraries"))
+		case opFunction:
+			r.readLibrary()
+		case opFunctionDraft:
+			in.fail(errDraftLibrary)
 		case opModuleAux:
 			in.fail(unsupported("module settings and state"))
 
 		// The rest are hints, without which no data is lost.
 		case opAux:
-			r.element = in.string(in.string(r.element))
+			r.key, r.element = in.string(r.key), in.string(r.element)
+			if r.OnAux != nil && in.err == nil {
+				r.OnAux(r.key, r.element)
+			}
 		case opFrequency:
 			in.byte()
 		case opIdle:
 			r.skipLengths(1)
 		case opResize:
-			r.skipLengths(2)
+			if keys, expiring := in.length(), in.length(); r.OnSizeHint != nil && in.err == nil {
+				r.OnSizeHint(r.db, keys, expiring)
+			}
 		case opSlotInfo:
 			r.skipLengths(3)
 		default:
@@ -124,6 +148,14 @@ func (r *Reader) readOpcodes() byte {
 	return opEnd
 }
 
+func (r *Reader) readLibrary() {
+	if r.OnLibrary == nil {
+		r.in.fail(unsupported("function libraries"))
+	} else if r.element = r.in.string(r.element); r.in.err == nil {
+		r.in.fail(r.OnLibrary(r.element))
+	}
+}
+
 func (r *Reader) skipLengths(count int) {
 	for range count {
 		r.in.length()
@@ -131,7 +163,7 @@ func (r *Reader) skipLengths(count int) {
 }
 
 func (r *Reader) readTrailer() {
-	if r.version < firstVersionWithChecksum {
+	if r.version < firstWithChecksum {
 		// Otherwise one flipped bit in the version would switch the check off.
 		if !r.in.exhausted() {
 			r.in.fail(corruptf("version %d has no checksum, yet data follows the end mark", r.version))

@@ -53,7 +53,6 @@ func TestWhatWeCannotHoldIsRefusedByName(t *testing.T) {
 	for file, want := range map[string]string{
 		unsummed(keyed(6, "")):      `key "k": module values`,
 		unsummed(keyed(27, "")):     `key "k": streams`,
-		"VALKEY080" + keyed(22, ""): `key "k": Valkey's hashes with field expiry`,
 		"VALKEY080" + keyed(25, ""): `key "k": entries of the unknown type 25`,
 		unsummed("\x08\x02\n\x1b"):  `key "\n\x1b": entries of the unknown type 8`,
 		unsummed("\xf5"):            "offset 10: function libraries",

@@ -150,7 +150,7 @@ func TestRedisReadsTheSamplesAsWeDo(t *testing.T) {
 		dump += "\xfe" + little(len(entries), 1) + sample.encoded
 		entries = append(entries, entry{db: len(entries), key: "k", kind: sample.kind, elements: strings.Fields(sample.want)})
 	}
-	file := strings.Replace(unsummed(dump), "REDIS0012", writtenHeader, 1)
+	file := strings.Replace(unsummed(dump), "REDIS0012", Redis72.header(), 1)
 	startRedis(t, []byte(file), "--databases", strconv.Itoa(len(entries))).require(entries)
 }
 

@@ -116,7 +116,7 @@ func (s streamSample) encoded() string {
 
 func TestOlderStreamsAreReadAsRedisReadsThem(t *testing.T) {
 	for _, valueType := range []byte{typeStream, typeStream2, typeStream3} {
-		file := strings.Replace(unsummed(sampleStream(valueType).encoded()), "REDIS0012", writtenHeader, 1)
+		file := strings.Replace(unsummed(sampleStream(valueType).encoded()), "REDIS0012", Redis72.header(), 1)
 		ours, err := rewrite(strings.NewReader(file))
 		check(t, err)
 		if got, want := startRedis(t, ours).describeStream("k"), startRedis(t, []byte(file)).describeStream("k"); got != want {

@@ -6,10 +6,20 @@ import (
 	"redoubt/internal/types/stream"
 )
 
-func (w *Writer) stream(record *Record) {
-	s := record.Collection.(*stream.Stream)
-	w.byte(typeStream3)
-	w.string(record.Key)
+// oldestStreamType is the first from which Redis would rebuild all of s.
+func oldestStreamType(s *stream.Stream) byte {
+	for g := range s.Groups() {
+		if g.ConsumerCount() > 0 {
+			return typeStream3
+		}
+	}
+	if s.GroupCount() > 0 || s.Added != int64(s.Len()) || s.MaxDeletedID != (stream.ID{}) {
+		return typeStream2
+	}
+	return typeStream
+}
+
+func (w *encoder) stream(s *stream.Stream, valueType byte) {
 	nodes, _ := s.Shape()
 	w.length(nodes)
 	var pack listpackWriter
@@ -20,16 +30,18 @@ func (w *Writer) stream(record *Record) {
 	}
 	w.length(s.Len())
 	w.id(s.LastID)
-	w.id(s.FirstID())
-	w.id(s.MaxDeletedID)
-	w.number(uint64(s.Added))
+	if valueType != typeStream {
+		w.id(s.FirstID())
+		w.id(s.MaxDeletedID)
+		w.number(uint64(s.Added))
+	}
 	w.length(s.GroupCount())
 	for g := range s.Groups() {
 		w.group(g)
 	}
 }
 
-func (w *Writer) group(g *stream.Group) {
+func (w *encoder) group(g *stream.Group) {
 	w.string(g.Name)
 	w.id(g.LastID)
 	w.number(uint64(g.EntriesRead))
@@ -51,12 +63,12 @@ func (w *Writer) group(g *stream.Group) {
 	}
 }
 
-func (w *Writer) id(id stream.ID) {
+func (w *encoder) id(id stream.ID) {
 	w.number(id.Ms)
 	w.number(id.Seq)
 }
 
-func (w *Writer) rawID(id stream.ID) {
-	w.raw(binary.BigEndian.AppendUint64(w.scratch[:0], id.Ms))
-	w.raw(binary.BigEndian.AppendUint64(w.scratch[:0], id.Seq))
+func (w *encoder) rawID(id stream.ID) {
+	w.buffer = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(w.buffer, id.Ms), id.Seq)
+	w.spill()
 }

@@ -1,7 +1,6 @@
 package rdb
 
 import (
-	"fmt"
 	"strconv"
 
 	"redoubt/internal/numeric"
@@ -13,14 +12,13 @@ import (
 // value and time. The plain form starts with the earliest time, and puts before
 // each field its distance from that, plus one. In both, zero is no time. The
 // release candidates of Redis 7.4 lacked the earliest time, and so the distances.
+//
+// Valkey puts the time after each value, in eight bytes, with -1 for none.
 
-func (w *Writer) timedHash(key []byte, h *hash.Hash) {
-	if w.header != fieldExpiryHeader {
-		w.fail(fmt.Errorf("key %s has fields that expire, which %s cannot express", quote(key), w.header))
-	}
+const valkeyNever = -1
+
+func (w *encoder) timedHash(h *hash.Hash) {
 	earliestMs := h.NextExpiryMs()
-	w.byte(typeTimedHash)
-	w.string(key)
 	w.uint64(uint64(earliestMs))
 	w.length(h.Len())
 	for entry := range h.Entries() {
@@ -32,6 +30,29 @@ func (w *Writer) timedHash(key []byte, h *hash.Hash) {
 		w.string(entry.Field)
 		w.string(entry.Value)
 	}
+}
+
+func (w *encoder) valkeyTimedHash(h *hash.Hash) {
+	w.length(h.Len())
+	for entry := range h.Entries() {
+		w.string(entry.Field)
+		w.string(entry.Value)
+		if entry.ExpiresAtMs == hash.Never {
+			entry.ExpiresAtMs = valkeyNever
+		}
+		w.uint64(uint64(entry.ExpiresAtMs))
+	}
+}
+
+func valkeyFieldTime(r *Reader, to builder) {
+	atMs := r.in.time()
+	switch atMs {
+	case valkeyNever:
+		atMs = hash.Never
+	case hash.Never:
+		atMs = 1
+	}
+	r.emit(to, strconv.AppendInt(r.digits[:0], atMs, 10))
 }
 
 func timedListpack(r *Reader, to builder) {

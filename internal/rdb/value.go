@@ -38,13 +38,15 @@ var encodings = map[byte]encoding{
 	typeSortedSetListpack:   {listpack, sortedSetOf(textScore)},
 }
 
+var valkeyEncodings = map[byte]encoding{
+	typeValkeyTimedHash: {repeated(plainString, plainString, valkeyFieldTime), newTimedHash},
+}
+
 // refusal explains a value type that has no encoding here.
 func refusal(valueType byte, fromValkey bool) error {
 	switch {
 	case valueType == typeModuleDraft:
 		return unsupported("module values")
-	case fromValkey && valueType == 22:
-		return unsupported("Valkey's hashes with field expiry")
 	case !fromValkey && (valueType == 26 || valueType == 27):
 		return unsupported("streams in the newer formats of Redis 8")
 	}
@@ -67,7 +69,10 @@ func (r *Reader) readValue(valueType byte) {
 		return
 	}
 	encoding, known := encodings[valueType]
-	if !known || r.fromValkey && valueType >= typeTimedHashDraft {
+	if r.fromValkey && valueType >= typeValkeyTimedHash {
+		encoding, known = valkeyEncodings[valueType]
+	}
+	if !known {
 		r.in.fail(refusal(valueType, r.fromValkey))
 		return
 	}
