@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"redoubt/internal/command/records"
 	"redoubt/internal/config"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/resp"
@@ -45,12 +46,12 @@ func replay(t *testing.T, d *Dataset, lines ...string) {
 
 // dump describes every key, expired or not, under the name "database/key".
 func dump(d *Dataset) map[string]string {
-	all, view, records := map[string]string{}, d.Space.NewView(nil), newRecorder()
+	all, view, recorder := map[string]string{}, d.Space.NewView(nil), new(records.Recorder)
 	view.Expiry = keyspace.KeepExpired
 	for view.DB = range view.Databases() {
 		view.Scan(0, view.Len()+1, func(key []byte, kind types.Kind) {
 			value := view.Get(key)
-			record := records.of(view.DB, key, &value)
+			record := recorder.Of(view.DB, key, &value)
 			all[fmt.Sprintf("%d/%s", view.DB, key)] = fmt.Sprintf("%v %q%q until %d",
 				kind, record.String, elementsOf(record.Collection), value.ExpiresAtMs)
 		})

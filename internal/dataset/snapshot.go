@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"io"
 
+	"redoubt/internal/command/records"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/lowlevel"
 	"redoubt/internal/rdb"
-	"redoubt/internal/types"
-	"redoubt/internal/types/hash"
-	"redoubt/internal/types/list"
-	"redoubt/internal/types/set"
-	"redoubt/internal/types/zset"
 )
 
 // WriteSnapshot streams to w, as RDB, the instant at which it calls pin.
@@ -37,7 +33,7 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 	defer d.snapshotKeysDone.Store(0)
 
 	const keysPerCheck, keysPerYield = 256, 2048
-	out, records, done := newWriter(w), newRecorder(), int64(0)
+	out, recorder, done := newWriter(w), new(records.Recorder), int64(0)
 	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
 		if done++; done%keysPerYield == 0 {
 			lowlevel.Yield() // a loop that shares this core would otherwise wait out a time slice
@@ -48,7 +44,7 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 				return err
 			}
 		}
-		return out.Write(records.of(db, key, value))
+		return out.Write(recorder.Of(db, key, value))
 	})
 	if err != nil {
 		return err
@@ -69,31 +65,6 @@ func (d *Dataset) hasFieldTimes() bool {
 // SnapshotProgress counts the keys of the running snapshot, if there is one.
 func (d *Dataset) SnapshotProgress() (done, total int64) {
 	return d.snapshotKeysDone.Load(), d.snapshotKeys.Load()
-}
-
-// recorder turns values into records without allocating.
-type recorder struct {
-	record  rdb.Record
-	digits  keyspace.Digits
-	handles map[types.Kind]types.Collection
-}
-
-func newRecorder() *recorder {
-	return &recorder{handles: map[types.Kind]types.Collection{
-		types.List: new(list.List), types.Set: new(set.Set), types.SortedSet: new(zset.SortedSet), types.Hash: new(hash.Hash),
-	}}
-}
-
-func (r *recorder) of(db int, key []byte, value *keyspace.Value) *rdb.Record {
-	r.record = rdb.Record{DB: db, Key: key, ExpiresAtMs: value.ExpiresAtMs, HasExpiry: value.ExpiresAtMs != 0, Collection: value.Large}
-	switch {
-	case value.Kind == types.String:
-		r.record.String = value.Text(&r.digits)
-	case value.Large == nil:
-		r.record.Collection = r.handles[value.Kind]
-		r.record.Collection.Reset(value.Bytes)
-	}
-	return &r.record
 }
 
 // LoadSnapshot fills the empty dataset from RDB.
@@ -129,18 +100,7 @@ func (d *Dataset) add(view *keyspace.View, record *rdb.Record) (isNew bool) {
 	if old := view.Get(record.Key); old.Exists() {
 		return false
 	}
-	view.Put(record.Key, valueOf(record))
+	view.Put(record.Key, records.ValueOf(record))
 	view.Logged(0)
 	return true
-}
-
-func valueOf(record *rdb.Record) keyspace.Value {
-	value := keyspace.Value{Kind: types.String, Bytes: record.String}
-	if record.HasExpiry {
-		value.ExpiresAtMs = max(record.ExpiresAtMs, 1) // zero would mean never
-	}
-	if record.Collection != nil {
-		value.Hold(record.Collection)
-	}
-	return value
 }
