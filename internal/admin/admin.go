@@ -52,7 +52,7 @@ func (a *Admin) Families() []cmd.Family {
 		}
 		families[i].Commands = specs
 	}
-	return slices.Concat(families, a.memoryFamilies(), []cmd.Family{{Group: "server", Commands: a.commands()}})
+	return slices.Concat(families, a.memoryFamilies(), []cmd.Family{a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {
@@ -60,7 +60,6 @@ func (a *Admin) commands() []cmd.Spec {
 		a.slowLogCommand(),
 		a.latencyCommand(),
 		moduleCommand,
-		functionCommand,
 		{Name: "lolwut", Arity: -1, Flags: cmd.ReadOnly | cmd.Fast, Run: showVersion,
 			Summary: "Return the server's version."},
 		{Name: "info", Arity: -1, Flags: anyTime | cmd.AllKeys, Categories: cmd.Dangerous, Run: a.info,

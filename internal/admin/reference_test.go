@@ -23,7 +23,8 @@ func allCommands(t *testing.T) []*cmd.Spec {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return engine.New(engine.Parts{Data: dataset.New(settings), Settings: settings}, new(Admin).Families()...).Table().All()
+	a := Admin{Data: dataset.New(settings)}
+	return engine.New(engine.Parts{Data: a.Data, Settings: settings}, a.Families()...).Table().All()
 }
 
 func TestReferenceListsEveryCommand(t *testing.T) {

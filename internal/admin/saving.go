@@ -62,14 +62,12 @@ func (a *Admin) startCompaction(c *cmd.Context) error {
 // thenEmptyDump makes FLUSHALL last through a crash where only dump.rdb keeps the data.
 func (a *Admin) thenEmptyDump(flushAll func(*cmd.Context) error) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
-		reply := c.Reply.Mark()
-		if err := flushAll(c); err != nil || c.Logging || len(a.Settings.Current().Save) == 0 {
+		if err := flushAll(c); err != nil || a.Store.Logging() || len(a.Settings.Current().Save) == 0 {
 			return err
 		}
-		c.Reply.Rewind(reply)
 		c.Caller.Await(func() (string, error) {
 			_ = a.Store.SaveNow() // the store logs a failure, and the keys are gone all the same
-			return "OK", nil
+			return "", nil
 		})
 		return nil
 	}
@@ -110,6 +108,8 @@ func (a *Admin) shutdown(c *cmd.Context) error {
 		return cmd.ErrSyntax
 	case abort:
 		return cmd.Error("ERR No shutdown in progress.")
+	case !request.NoSave && a.Engine.Busy() != nil:
+		return a.Engine.Busy()
 	}
 	c.Caller.Await(func() (string, error) {
 		_ = a.Shutdown(request) // the cause is in the log

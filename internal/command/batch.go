@@ -75,7 +75,7 @@ func (b *Batch) resolve(table *Table, args [][]byte) *Spec {
 
 func (b *Batch) locate(space *keyspace.Keyspace, spec *Spec, args [][]byte) (stripes keyspace.Stripes) {
 	if spec.Flags&AllKeys != 0 || spec.ReachesAnyKey != nil && spec.ReachesAnyKey(args) {
-		return space.AllStripes()
+		stripes = space.AllStripes()
 	}
 	for key := range spec.KeysIn(args) {
 		hash := space.Hash(key)

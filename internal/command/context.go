@@ -24,6 +24,9 @@ type Context struct {
 	// Logging says whether Effects are wanted.
 	Logging bool
 
+	// InScript says that the command was called by a script.
+	InScript bool
+
 	Counts Counts
 
 	// Scratch is room for a handler's own use.
@@ -43,7 +46,7 @@ type Context struct {
 // Caller is the connection that sent a command.
 type Caller interface {
 	// Await runs work, which may block, away from the loop and with no key
-	// locked. Its error, or else its status, is the reply; the handler writes none.
+	// locked. Its error, or else its status if it has one, follows what the handler wrote.
 	Await(work func() (status string, err error))
 }
 
@@ -77,6 +80,17 @@ func (c *Context) Run(spec *Spec, args [][]byte) error {
 		c.effects.in(c.Keys.DB).Request(args)
 	}
 	return err
+}
+
+// Nest lets a handler that changes nothing itself Run other commands from body.
+func (c *Context) Nest(body func()) {
+	spec, args, replyStart, db, resp3 := c.Spec, c.Args, c.replyStart, c.Keys.DB, c.Reply.RESP3
+	defer func() {
+		c.Spec, c.Args, c.replyStart, c.Keys.DB, c.Reply.RESP3 = spec, args, replyStart, db, resp3
+		c.InScript, c.changed, c.wait = false, false, nil
+	}()
+	c.InScript = true
+	body()
 }
 
 // Abandon forgets the reply and the effects of a handler that panicked.

@@ -83,6 +83,9 @@ func (c *Context) Enclose() {
 	}
 }
 
+// EffectBytes is the size of the staged effects.
+func (c *Context) EffectBytes() int { return len(c.effects.commands.Bytes) }
+
 // TakeEffects returns what is to be logged, valid until the next command. The
 // commands start and end with db selected.
 func (c *Context) TakeEffects() (db int, commands []byte) {

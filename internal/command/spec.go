@@ -38,6 +38,10 @@ type Spec struct {
 	// then runs under every lock, and only for a user who may read every key.
 	ReachesAnyKey func(args [][]byte) bool
 
+	// FlagsFor, unless nil, gives the flags of one request of the right arity,
+	// as a script declares them. It may be called with no lock held.
+	FlagsFor func(args [][]byte) Flags
+
 	Run         func(*Context) error
 	Subcommands []Spec
 
@@ -82,6 +86,7 @@ const (
 	MayReplicate    // is held up by a pause of writes, although it is not one
 	Immediate       // is not queued in a transaction
 	WhileSubscribed // is allowed to a subscriber in RESP2
+	RunsScript      // uses data through other commands
 )
 
 // Names returns the flags as COMMAND shows them.
@@ -164,7 +169,7 @@ func (s *Spec) Accepts(args int) bool {
 
 // UsesData reports whether the command reads or writes keys, rather than the
 // state of its connection or of the server.
-func (s *Spec) UsesData() bool { return s.Flags&(Write|ReadOnly) != 0 }
+func (s *Spec) UsesData() bool { return s.Flags&(Write|ReadOnly|RunsScript) != 0 }
 
 // KeysIn yields the keys among a request's arguments.
 func (s *Spec) KeysIn(args [][]byte) iter.Seq[[]byte] {

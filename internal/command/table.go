@@ -44,7 +44,9 @@ func (t *Table) add(spec *Spec, group, fullName string) {
 		panic("command declared twice: " + fullName)
 	}
 	spec.ID, spec.FullName, spec.Group = len(t.all), fullName, group
-	spec.Categories |= spec.Flags.impliedCategories()
+	if spec.Categories |= spec.Flags.impliedCategories(); spec.Flags&RunsScript != 0 {
+		spec.Categories &^= reads // +@read must not let a user run scripts
+	}
 	if slices.ContainsFunc(spec.Keys, KeySpec.IsMovable) {
 		spec.Flags |= MovableKeys
 	}

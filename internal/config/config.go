@@ -71,6 +71,9 @@ type Config struct {
 	Notifications  event.Classes
 	MaxTrackedKeys int // 0: no limit
 
+	BusyThreshold   time.Duration // 0: never
+	MaxScriptMemory Share
+
 	SlowLogThreshold   time.Duration // negative: off
 	SlowLogLength      int
 	LatencyThreshold   time.Duration // 0: off
@@ -90,6 +93,8 @@ type Config struct {
 	AppendFilename        string
 	AutoRewritePercent    int // 0: never
 	AutoRewriteMinBytes   int64
+
+	Replication Replication
 
 	LogLevel  slog.Level
 	LogFile   string // absolute, or empty for standard output

@@ -29,13 +29,14 @@ const (
 
 // A directive is one row of the table.
 type directive struct {
-	name     string
-	oldNames []string
-	class    class
-	traits   trait
-	shape    shape
-	initial  string
-	neutral  []string // the normal texts that an unsupported directive accepts
+	name       string
+	oldNames   []string
+	valkeyName string // which patterns do not match
+	class      class
+	traits     trait
+	shape      shape
+	initial    string
+	neutral    []string // the normal texts that an unsupported directive accepts
 
 	// store parses text, fills the directive's field if it has one, and
 	// returns the normal text.
@@ -43,7 +44,7 @@ type directive struct {
 }
 
 var (
-	table  = slices.Concat(implementedDirectives, unsupportedDirectives, ignoredDirectives)
+	table  = slices.Concat(implementedDirectives, replicationDirectives, unsupportedDirectives, ignoredDirectives)
 	byName = indexByName(table)
 )
 
@@ -52,6 +53,9 @@ func indexByName(directives []*directive) map[string]*directive {
 	for _, d := range directives {
 		for _, name := range d.names() {
 			index[name] = d
+		}
+		if d.valkeyName != "" {
+			index[d.valkeyName] = d
 		}
 	}
 	return index
@@ -90,6 +94,11 @@ func unsupported[T any](names string, s syntax[T], neutral ...string) *directive
 
 func (d *directive) with(t trait) *directive {
 	d.traits |= t
+	return d
+}
+
+func (d *directive) inValkey(name string) *directive {
+	d.valkeyName = name
 	return d
 }
 

@@ -145,6 +145,28 @@ tls-ca-cert-dir cas
 tls-auth-clients optional
 tls-protocols TLSv1.2
 tls-ciphers ECDHE-RSA-AES128-GCM-SHA256
+lua-time-limit 34
+script-max-memory 35
+slaveof db.example 36
+primaryauth secret
+masteruser copier
+tls-replication yes
+tls-client-cert-file b.crt
+tls-client-key-file b.key
+bind-source-addr 10.0.0.1
+slave-read-only no
+replica-serve-stale-data no
+replica-priority 37
+replica-announced no
+replica-announce-ip 10.0.0.2
+replica-announce-port 38
+min-replicas-to-write 39
+min-replicas-max-lag 40
+repl-ping-replica-period 41
+repl-timeout 42
+repl-log-size 43
+repl-backlog-size 44
+shutdown-timeout 45
 daemonize yes`)
 	got := *load(t, "redis.conf").Current()
 	got.texts = nil
@@ -155,7 +177,7 @@ daemonize yes`)
 		RequirePass: `a "b"`, MaxClients: 6, MaxBulkBytes: 2e6, MaxQueryBufferBytes: 2 << 30, Databases: 7,
 		ACLFile: dir + "/data/users.acl", ACLLogLength: 32, AllChannelsByDefault: true, ProtectedConfigs: "local", DebugCommand: "yes",
 		TLS: TLS{
-			Port: 33, CertFile: "a.crt", KeyFile: "a.key", CAFile: "ca.crt", CADir: "cas", ClientAuth: tls.VerifyClientCertIfGiven,
+			Port: 33, CertFile: "a.crt", KeyFile: "a.key", CAFile: "ca.crt", CADir: "cas", ClientCertFile: "b.crt", ClientKeyFile: "b.key", ClientAuth: tls.VerifyClientCertIfGiven,
 			Versions: TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
 		},
 		Limits: types.Limits{
@@ -169,6 +191,12 @@ daemonize yes`)
 		Dir: dir + "/data", DBFilename: "d.rdb", Save: []SaveRule{{13 * time.Second, 14}},
 		AppendFsync: FsyncEverySecond, AppendDirname: "aofs", AppendFilename: "a.aof",
 		AutoRewritePercent: 15, AutoRewriteMinBytes: 1 << 20,
+		BusyThreshold: 34 * time.Millisecond, MaxScriptMemory: Share{Bytes: 35},
+		Replication: Replication{
+			Primary: Endpoint{"db.example", 36}, User: "copier", Password: "secret", TLS: true, SourceHost: "10.0.0.1",
+			Priority: 37, Announce: Endpoint{"10.0.0.2", 38}, MinReplicas: 39, MaxLag: 40 * time.Second, PingPeriod: 41 * time.Second,
+			Timeout: 42 * time.Second, RetainedLogBytes: 43, BacklogBytes: 44, ShutdownTimeout: 45 * time.Second,
+		},
 		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true,
 	}
 	if !reflect.DeepEqual(got, want) {

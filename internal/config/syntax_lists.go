@@ -140,13 +140,6 @@ func someOf(choices ...string) syntax[struct{}] {
 	})
 }
 
-var primaryAddress = checkedList(wordList, func(words []string) ([]string, error) {
-	if strings.EqualFold(strings.Join(words, " "), "no one") {
-		return nil, nil
-	}
-	return words, nil
-})
-
 // A redisError is worded as Redis words it, capital and full stop included.
 type redisError string
 

@@ -7,7 +7,7 @@ import (
 
 // These tune machinery that Redoubt does not have, or configure a feature that
 // cannot be turned on. Their defaults are Redis's, since clients read them.
-var ignoredDirectives = slices.Concat(internals, persistenceTuning, absentFeatures, replication, cluster, tlsTuning, otherVersions)
+var ignoredDirectives = slices.Concat(internals, persistenceTuning, absentFeatures, replicationTuning, cluster, tlsTuning, otherVersions)
 
 var (
 	anyInteger = integer(math.MinInt32, math.MaxInt32)
@@ -66,38 +66,23 @@ var persistenceTuning = []*directive{
 
 var absentFeatures = []*directive{
 	ignored("maxmemory-eviction-tenacity", integer(0, 100), "10"),
-	ignored("busy-reply-threshold lua-time-limit", longCount, "5000"),
 	ignored("enable-module-command", permission, "no"),
 	ignored("locale-collate", anyText, ""),
 	ignored("syslog-ident", anyText, "redis"),
 	ignored("syslog-facility", oneOf("user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"), "local0"),
 }
 
-var replication = []*directive{
-	ignored("masterauth", anyText, "").with(secret),
-	ignored("masteruser", anyText, "").with(secret),
-	ignored("bind-source-addr", anyText, ""),
-	ignored("min-replicas-max-lag min-slaves-max-lag", count, "10"),
+var replicationTuning = []*directive{
 	ignored("propagation-error-behavior", oneOf("ignore", "panic", "panic-on-replicas"), "ignore"),
-	ignored("shutdown-timeout", count, "10"),
-	ignored("repl-backlog-size", bytesFrom(1), "1mb"),
 	ignored("repl-backlog-ttl", longCount, "3600"),
 	ignored("repl-disable-tcp-nodelay", yesNo, "no"),
 	ignored("repl-diskless-load", oneOf("disabled", "on-empty-db", "swapdb", "flushdb", "flush-before-load"), "disabled"),
 	ignored("repl-diskless-sync", yesNo, "yes"),
 	ignored("repl-diskless-sync-delay", count, "5"),
 	ignored("repl-diskless-sync-max-replicas", count, "0"),
-	ignored("repl-ping-replica-period repl-ping-slave-period", positive, "10"),
-	ignored("repl-timeout", positive, "60"),
-	ignored("replica-announced", yesNo, "yes"),
-	ignored("replica-announce-ip slave-announce-ip", anyText, ""),
-	ignored("replica-announce-port slave-announce-port", portNumber, "0"),
 	ignored("replica-ignore-disk-write-errors", yesNo, "no"),
 	ignored("replica-ignore-maxmemory slave-ignore-maxmemory", yesNo, "yes"),
 	ignored("replica-lazy-flush slave-lazy-flush", yesNo, "no"),
-	ignored("replica-priority slave-priority", count, "100"),
-	ignored("replica-read-only slave-read-only", yesNo, "yes"),
-	ignored("replica-serve-stale-data slave-serve-stale-data", yesNo, "yes"),
 }
 
 var cluster = []*directive{
@@ -123,14 +108,11 @@ var cluster = []*directive{
 
 var tlsTuning = []*directive{
 	ignored("tls-ciphersuites", everyTLS13Suite, ""),
-	ignored("tls-client-cert-file", anyText, ""),
-	ignored("tls-client-key-file", anyText, ""),
 	ignored("tls-client-key-file-pass", anyText, "").with(secret),
 	ignored("tls-cluster", yesNo, "no"),
 	ignored("tls-dh-params-file", anyText, ""),
 	ignored("tls-key-file-pass", anyText, "").with(secret),
 	ignored("tls-prefer-server-ciphers", yesNo, "no"),
-	ignored("tls-replication", yesNo, "no"),
 	ignored("tls-session-cache-size", count, "20480"),
 	ignored("tls-session-cache-timeout", count, "300"),
 	ignored("tls-session-caching", yesNo, "yes"),
@@ -197,8 +179,6 @@ var otherVersions = all(unlisted,
 	ignored("log-timestamp-format", oneOf("legacy", "iso8601", "milliseconds"), "legacy"),
 	ignored("mptcp", yesNo, "no"),
 	ignored("prefetch-batch-max-size", integer(0, 128), "16"),
-	ignored("primaryauth", anyText, "").with(secret),
-	ignored("primaryuser", anyText, "").with(secret),
 	ignored("rdb-version-check", oneOf("strict", "relaxed"), "strict"),
 	ignored("rdma-bind", addresses, ""),
 	ignored("rdma-completion-vector", threshold, "-1"),

@@ -66,6 +66,8 @@ var implementedDirectives = []*directive{
 	implemented("lfu-decay-time", count, "1", func(c *Config) *int { return &c.LFUDecayMinutes }),
 	implemented("notify-keyspace-events", eventClasses, "", func(c *Config) *event.Classes { return &c.Notifications }),
 	implemented("tracking-table-max-keys", longCount, "1000000", func(c *Config) *int { return &c.MaxTrackedKeys }),
+	implemented("busy-reply-threshold lua-time-limit", milliseconds, "5000", func(c *Config) *time.Duration { return &c.BusyThreshold }),
+	implemented("script-max-memory", bytesOrPercent, "auto", func(c *Config) *Share { return &c.MaxScriptMemory }).with(unlisted),
 	implemented("slowlog-log-slower-than", microseconds, "10000", func(c *Config) *time.Duration { return &c.SlowLogThreshold }),
 	implemented("slowlog-max-len", longCount, "128", func(c *Config) *int { return &c.SlowLogLength }),
 	implemented("latency-monitor-threshold", milliseconds, "0", func(c *Config) *time.Duration { return &c.LatencyThreshold }),

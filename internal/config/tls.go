@@ -9,12 +9,13 @@ import (
 
 // TLS is the settings of the TLS port. Config.Path resolves its paths.
 type TLS struct {
-	Port              int // 0: none
-	CertFile, KeyFile string
-	CAFile, CADir     string
-	ClientAuth        tls.ClientAuthType
-	Versions          TLSVersions
-	Ciphers           []uint16 // before TLS 1.3; nil leaves the choice to Go
+	Port                          int // 0: none
+	CertFile, KeyFile             string
+	ClientCertFile, ClientKeyFile string // towards other servers, if not the same
+	CAFile, CADir                 string
+	ClientAuth                    tls.ClientAuthType
+	Versions                      TLSVersions
+	Ciphers                       []uint16 // before TLS 1.3; nil leaves the choice to Go
 
 	// Rereads counts the times that CONFIG SET has named one of the files, so that even the same name is a change.
 	Rereads int

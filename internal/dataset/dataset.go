@@ -10,27 +10,32 @@
 package dataset
 
 import (
+	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"redoubt/internal/command"
 	"redoubt/internal/command/catalog"
 	"redoubt/internal/config"
 	"redoubt/internal/keyspace"
+	"redoubt/internal/script"
 )
 
 // Dataset implements store.Dataset.
 type Dataset struct {
-	Space *keyspace.Keyspace
+	Space   *keyspace.Keyspace
+	Scripts *script.Runtime // its function libraries are data
 
 	// OnSnapshotCaughtUp follows whenever Space.SnapshotIsBehind turns false.
 	// It is set before the first snapshot.
 	OnSnapshotCaughtUp func()
 
-	settings *config.Live
-	changes  atomic.Int64
-	suspect  atomic.Bool
-	replayer replayer
+	settings    *config.Live
+	changes     atomic.Int64
+	suspect     atomic.Bool
+	halfChanged bool // guarded by all the locks of Space
+	replayer    replayer
 
 	snapshotKeys, snapshotKeysDone atomic.Int64
 }
@@ -52,10 +57,10 @@ func New(settings *config.Live) *Dataset {
 	if c.MaxMemoryBytes > 0 {
 		stripes = min(stripes, int(c.MaxMemoryBytes/minStripeBytes)+1)
 	}
-	space := keyspace.New(c.Databases, stripes)
+	space, scripts := keyspace.New(c.Databases, stripes), script.New()
 	return &Dataset{
-		Space: space, OnSnapshotCaughtUp: func() {}, settings: settings,
-		replayer: newReplayer(space, command.NewTable(append([]command.Family{transactionMarks}, catalog.Families...)...)),
+		Space: space, Scripts: scripts, OnSnapshotCaughtUp: func() {}, settings: settings,
+		replayer: newReplayer(space, command.NewTable(append([]command.Family{transactionMarks, scripts.Family()}, catalog.Families...)...)),
 	}
 }
 
@@ -75,13 +80,35 @@ func (d *Dataset) Distrust() { d.suspect.Store(true) }
 // Trust lets snapshots start again.
 func (d *Dataset) Trust() { d.suspect.Store(false) }
 
-// Empty drops every key, and logs nothing.
+// SetHalfChanged makes snapshots wait while a script that has written is without its locks. The caller holds them all.
+func (d *Dataset) SetHalfChanged(halfChanged bool) { d.halfChanged = halfChanged }
+
+// atRest calls do once no command runs, nor is half done.
+func (d *Dataset) atRest(ctx context.Context, do func()) error {
+	const pollInterval = 10 * time.Millisecond
+	for done := false; ; time.Sleep(pollInterval) {
+		d.WithAllKeys(func() {
+			if done = !d.halfChanged; done {
+				do()
+			}
+		})
+		if done {
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+}
+
+// Empty drops every key and library, and logs nothing.
 func (d *Dataset) Empty() {
 	d.WithAllKeys(func() {
 		view := d.Space.NewView(nil)
 		for db := range view.Databases() {
 			view.Flush(db)
 		}
+		d.Scripts.DropLibraries()
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error {
 	var snapshot *keyspace.Snapshot
 	newWriter := rdb.NewWriter
-	d.WithAllKeys(func() {
+	if err := d.atRest(ctx, func() {
 		if !d.suspect.Load() {
 			pin()
 			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
@@ -24,7 +24,9 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 				newWriter = rdb.NewFieldExpiryWriter
 			}
 		}
-	})
+	}); err != nil {
+		return err
+	}
 	if snapshot == nil {
 		return errSuspect
 	}

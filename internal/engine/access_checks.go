@@ -20,7 +20,7 @@ func (w *worker) permit(request *cmd.Request) error {
 func (w *worker) judge(spec *cmd.Spec, args [][]byte) error {
 	user := w.session.account.Load().User()
 	verdict := user.Check(spec, args)
-	var object, message, reasonInExec string
+	var reasonInExec string
 	switch verdict.Reason {
 	case acl.Allowed:
 		return nil
@@ -30,15 +30,13 @@ func (w *worker) judge(spec *cmd.Spec, args [][]byte) error {
 		}
 		return patternDenied(spec, args)
 	case acl.NoCommand:
-		object, message = spec.FullName, explain(user, verdict, spec, args)
 		reasonInExec = "no permission to execute the command or subcommand"
 	case acl.NoKey:
-		object, message = logged(args[verdict.At]), "No permissions to access a key"
 		reasonInExec = "no permission to touch the specified keys"
 	default:
-		object, message = logged(args[verdict.At]), "No permissions to access a channel"
 		reasonInExec = "no permission to access one of the channels used as arguments"
 	}
+	object, message := describeDenial(user, verdict, spec, args)
 	w.logDenial(verdict.Reason, object, user.Name())
 	if w.inTransaction {
 		message = "ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
@@ -47,7 +45,14 @@ func (w *worker) judge(spec *cmd.Spec, args [][]byte) error {
 	return cmd.Error("NOPERM " + message)
 }
 
-func logged(name []byte) string { return string(name[:min(len(name), acl.MaxLoggedBytes)]) }
+// describeDenial returns what ACL LOG shows as denied, and what the client is told.
+func describeDenial(user *acl.User, verdict acl.Verdict, spec *cmd.Spec, args [][]byte) (object, message string) {
+	if verdict.Reason == acl.NoCommand {
+		return spec.FullName, explain(user, verdict, spec, args)
+	}
+	name := args[verdict.At]
+	return string(name[:min(len(name), acl.MaxLoggedBytes)]), "No permissions to access a " + verdict.Reason.String()
+}
 
 // explain says what a user lacks, by name.
 func explain(user *acl.User, verdict acl.Verdict, spec *cmd.Spec, args [][]byte) string {
@@ -73,7 +78,9 @@ func (w *worker) logDenial(reason acl.Reason, object, username string) {
 	denial := acl.Denial{Reason: reason, Context: "toplevel", Object: object, Username: username}
 	if isOurs := w.Caller == s; isOurs { // a blocked command may be retried on any loop
 		w.showSession(0)
-		if w.inTransaction || s.transaction != nil {
+		if w.InScript {
+			denial.Context = "lua"
+		} else if w.inTransaction || s.transaction != nil {
 			denial.Context = "multi"
 		}
 	}

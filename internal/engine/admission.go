@@ -67,18 +67,23 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return err
 	}
 	writes := flags&command.Write != 0
+	mayWrite := writes || flags&command.RunsScript != 0 && flags&command.MayReplicate != 0 && w.diskFault == nil
 	switch {
 	case w.full && (queueing || flags&command.DenyOOM != 0):
 		return errFull
-	case writes && w.refusal != nil:
-		return misconfigured(w.refusal)
+	case writes && w.writeRefusal() != nil:
+		return w.writeRefusal()
 	case !w.Reply.RESP3 && s.hasSubscriptions.Load() && spec.Flags&command.WhileSubscribed == 0:
 		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", spec.FullName)
+	case w.demand.needsFresh && w.standing.Stale:
+		return errStale
 	case w.demand.needsData && e.loading.Load():
 		return errLoading
+	case w.standing.busy != nil && spec.Flags&command.AllowBusy == 0:
+		return w.standing.busy
 	case s.monitoring && flags&(command.Write|command.ReadOnly|command.MayReplicate) != 0:
 		return command.Error("ERR Replica can't interact with the keyspace")
-	case writes && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || e.pause.level.Load() == pauseAll):
+	case mayWrite && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || e.pause.level.Load() == pauseAll):
 		return errMustWait
 	}
 	return nil

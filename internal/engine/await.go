@@ -83,7 +83,11 @@ type await struct {
 // Await implements command.Caller. In a transaction, the work follows the whole of it.
 func (s *session) Await(work func() (status string, err error)) {
 	w := s.worker
-	w.awaits = append(w.awaits, await{w.Spec, w.Reply.Mark() - w.replyStart, work})
+	at := w.Reply.Mark()
+	if w.InScript {
+		at = w.script.replyStart // the script takes the command's reply away
+	}
+	w.awaits = append(w.awaits, await{w.Spec, at - w.replyStart, work})
 }
 
 func (w *worker) startAwaits() {
@@ -97,7 +101,7 @@ func (w *worker) startAwaits() {
 			d.reply.Bytes, from = append(d.reply.Bytes, written[from:a.offset]...), a.offset
 			if status, err := a.work(); err != nil {
 				d.fail(a.spec, err)
-			} else {
+			} else if status != "" {
 				d.reply.Status(status)
 			}
 		}

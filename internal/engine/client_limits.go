@@ -107,7 +107,7 @@ func (e *Engine) evictClients(burdens []burden, settings *config.Config) {
 	share := settings.MaxClientMemory
 	limit := cmp.Or(share.Bytes, settings.MaxMemoryBytes/100*share.Percent)
 	if share.Auto {
-		limit = max(cmp.Or(settings.MaxMemoryBytes, memory.SystemBytes())/10, minAutoBytes)
+		limit = max(cmp.Or(settings.MaxMemoryBytes, memory.AllowedBytes())/10, minAutoBytes)
 	}
 	var total int64
 	for _, b := range burdens {

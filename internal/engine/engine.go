@@ -57,6 +57,7 @@ type Engine struct {
 	workers []*worker
 	sweeper *worker // the housekeeper's
 
+	standing atomic.Pointer[Standing]
 	loading  atomic.Bool
 	stopping atomic.Bool
 	pause    pause
@@ -96,6 +97,7 @@ func New(parts Parts, families ...command.Family) *Engine {
 	for range parts.Settings.Current().EventLoops {
 		e.workers = append(e.workers, newWorker(e))
 	}
+	e.standing.Store(new(Standing))
 	e.loading.Store(true)
 	parts.Data.OnSnapshotCaughtUp = e.ResumeWriters
 	return e

@@ -10,16 +10,22 @@ import (
 
 // demand is what a request needs of the server. That of EXEC is its commands' together.
 type demand struct {
-	stripes   keyspace.Stripes
-	flags     command.Flags
-	needsData bool // cannot run while the data loads
+	stripes    keyspace.Stripes
+	flags      command.Flags
+	needsData  bool // cannot run while the data loads
+	needsFresh bool // nor on a stale replica
 }
 
 func (d *demand) add(request *command.Request) {
 	d.stripes |= request.Stripes
 	if spec := request.Spec; spec != nil {
-		d.flags |= spec.Flags
-		d.needsData = d.needsData || spec.Flags&command.Loading == 0
+		flags := spec.Flags
+		if spec.FlagsFor != nil && request.IsRunnable() {
+			flags = spec.FlagsFor(request.Args)
+		}
+		d.flags |= flags
+		d.needsData = d.needsData || flags&command.Loading == 0
+		d.needsFresh = d.needsFresh || flags&command.Stale == 0
 	}
 }
 
@@ -77,7 +83,8 @@ func (w *worker) repeat(previous, request *command.Request) (answered bool) {
 		s.tracking != nil || s.repliesOff || !s.account.Load().IsUnrestricted() || e.monitors.all.Load() != nil {
 		return false
 	}
-	if request.Stripes != w.held && !w.tryHold(request.Stripes) || e.loading.Load() || spec.Flags&command.Write != 0 && e.writersMustWait() {
+	if request.Stripes != w.held && (!w.tryHold(request.Stripes) || !w.runIsOpen) ||
+		e.loading.Load() || spec.Flags&command.Write != 0 && e.writersMustWait() {
 		return false
 	}
 	w.run, w.replyStart = request, w.Reply.Mark()
@@ -97,7 +104,13 @@ func (w *worker) call(request *command.Request) {
 		w.prepareFor(request)
 	}
 	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
-	if w.runHandler(request); s.tracking != nil && spec.Flags&command.ReadOnly != 0 {
+	if w.standing.Role == WritableReplica {
+		// A client's write must not build on an expired key, but its read must not delete one.
+		if w.Keys.Expiry = keyspace.HideExpired; spec.Flags&command.Write != 0 {
+			w.Keys.Expiry = keyspace.DeleteExpired
+		}
+	}
+	if w.runHandler(request); s.tracking != nil && spec.Flags&(command.ReadOnly|command.RunsScript) == command.ReadOnly {
 		w.track(request)
 	}
 }

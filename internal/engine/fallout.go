@@ -52,7 +52,9 @@ func (w *worker) observe() {
 // logEffects follows each command or transaction, while its keys are still locked.
 func (w *worker) logEffects() {
 	var position int64
-	if db, commands := w.TakeEffects(); len(commands) > 0 {
+	if db, commands := w.TakeEffects(); w.abandoned {
+		w.messages = nil // half a script is never logged, and the server stays busy until it exits
+	} else if len(commands) > 0 {
 		position = int64(w.engine.Store.Append(db, commands))
 	}
 	w.Keys.Logged(position)

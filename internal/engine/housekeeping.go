@@ -36,12 +36,13 @@ func (e *Engine) keepHouse(ctx context.Context) error {
 
 func (e *Engine) tick(now time.Time) {
 	w := e.sweeper
-	w.readLimits()
+	w.readSettings()
 	for e.sweep(false) && time.Since(now) < sweepTimePerTick {
 		continue
 	}
 	e.Spikes.Note("expire-cycle", time.Since(now), w.settings.LatencyThreshold)
 	e.tidyMemory(now)
+	w.readSettings()
 	w.recallWaiters()
 	w.serveWaiters()
 	w.trimTracking()
@@ -63,7 +64,8 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 	w.startClock()
 	for stripe := keyspace.Stripes(1); stripe&e.space.AllStripes() != 0; stripe <<= 1 {
 		w.hold(stripe)
-		mayWrite := e.mayDeleteUnasked() || finishingLoad && e.Store.WriteRefusal() == nil
+		mayWrite := e.mayDeleteUnasked() || finishingLoad && e.Store.WriteRefusal() == nil && w.standing.mayExpire()
+		w.Keys.Expiry = keyspace.DeleteExpired
 		swept := w.Counts.Changes
 		for db := 0; mayWrite && db < e.space.Databases(); db++ {
 			w.Keys.DB = db
@@ -81,5 +83,5 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 
 // mayDeleteUnasked admits expiry and eviction. It is asked under a lock, as for any other write.
 func (e *Engine) mayDeleteUnasked() bool {
-	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil
+	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil && e.standing.Load().mayExpire()
 }

@@ -35,6 +35,7 @@ func (w *worker) holdAlso(stripes keyspace.Stripes) (unbroken bool) {
 func (w *worker) noteHeld(stripes keyspace.Stripes) {
 	if w.held = stripes; stripes != 0 {
 		w.Logging = w.engine.Store.Logging()
+		w.readStanding()
 		w.observe()
 	}
 }

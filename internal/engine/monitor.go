@@ -53,17 +53,16 @@ func monitor(c *cmd.Context) error {
 }
 
 func (w *worker) showMonitors(request *cmd.Request) {
-	if all := w.engine.monitors.all.Load(); all != nil {
+	if all := w.engine.monitors.all.Load(); all != nil && request.Spec.Flags&(cmd.Admin|cmd.SkipMonitor) == 0 {
 		w.show(request, *all)
 	}
 }
 
 func (w *worker) show(request *cmd.Request, to []*session) {
-	if request.Spec.Flags&(cmd.Admin|cmd.SkipMonitor) != 0 {
-		return
-	}
 	now, client := time.Now(), w.session.addr
-	if w.session.isUnix() {
+	if w.InScript {
+		client = "lua"
+	} else if w.session.isUnix() {
 		client = "unix:" + w.session.conn.LocalAddr().String()
 	}
 	line := fmt.Appendf(nil, "+%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1e3, w.Keys.DB, client)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"slices"
 
 	cmd "redoubt/internal/command"
@@ -141,7 +142,8 @@ func publish(kind pubsub.Kind) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
 		w, channel, payload := sessionOf(c).worker, c.Args[1], c.Args[2]
 		if w.inTransaction {
-			w.messages = append(w.messages, message{kind, channel, payload})
+			w.messages = append(w.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload)})
+			w.script.publishedBytes += len(channel) + len(payload)
 			c.Reply.Int(hubOf(c).CountReceivers(kind, channel))
 		} else {
 			c.Reply.Int(hubOf(c).Publish(kind, channel, payload, w.collectNeeds()))

@@ -11,9 +11,9 @@ func (w *worker) markReady(queue *waitQueue) {
 }
 
 // mayServeWaiters is asked under a lock. The write that woke them was admitted,
-// but a pause, a shutdown or a reload may have begun since.
+// but a pause, a shutdown, a reload or a long script may have begun since.
 func (e *Engine) mayServeWaiters() bool {
-	return !e.loading.Load() && !e.stopping.Load() && e.pause.level.Load() == pauseNothing
+	return !e.loading.Load() && !e.stopping.Load() && e.pause.level.Load() == pauseNothing && e.Busy() == nil
 }
 
 // recallWaiters is the housekeeper's, for those that could not be served in their turn.

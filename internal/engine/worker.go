@@ -21,12 +21,18 @@ const (
 
 // worker is one goroutine's means to run commands: a loop's, or the housekeeper's.
 type worker struct {
-	*command.Context
 	engine     *Engine
-	held       keyspace.Stripes
-	batch      command.Batch
 	tally      tally
 	lastReadAt time.Time
+	desk
+	spareDesk *desk // for other clients, while a long script has the first
+}
+
+// desk is the work that a worker has in hand.
+type desk struct {
+	*command.Context
+	held  keyspace.Stripes
+	batch command.Batch
 	fallout
 	visit
 }
@@ -38,24 +44,27 @@ type visit struct {
 	next       transport.Next
 	replyLimit resp.Mark
 	needs      int64 // the log position for all that the session has seen
+	abandoned  bool  // in the middle of a script, since the server is stopping
 
 	// These hold for a batch.
-	settings *config.Config
-	refusal  error // of writes
-	paused   bool
-	full     bool // of data, beyond maxmemory
+	settings  *config.Config
+	standing  *Standing
+	diskFault error
+	paused    bool
+	full      bool // of data, beyond maxmemory
 
 	// These hold for a request.
 	replyStart    resp.Mark
 	demand        demand
 	inTransaction bool
 	awaits        []await
+	script        scriptRun
 
 	stopwatch
 }
 
 func newWorker(e *Engine) *worker {
-	return &worker{Context: command.NewContext(e.space), engine: e, tally: newTally(len(e.table.All()))}
+	return &worker{desk: desk{Context: command.NewContext(e.space)}, engine: e, tally: newTally(len(e.table.All()))}
 }
 
 // EndTurn starts one commit for all that the turn has written. While every
@@ -140,8 +149,9 @@ func (w *worker) serveBatch(input []byte) {
 
 func (w *worker) readSettings() {
 	w.readLimits()
-	w.refusal, w.paused = w.engine.Store.WriteRefusal(), w.engine.pause.level.Load() != pauseNothing
-	if w.Keys.Expiry = keyspace.DeleteExpired; w.refusal != nil || w.paused {
+	w.readStanding()
+	w.diskFault, w.paused = w.engine.Store.WriteRefusal(), w.engine.pause.level.Load() != pauseNothing
+	if w.Keys.Expiry = keyspace.DeleteExpired; w.diskFault != nil || w.paused || !w.standing.mayExpire() {
 		w.Keys.Expiry = keyspace.HideExpired
 	}
 }

@@ -65,6 +65,11 @@ func (n *node) persist(request admin.ShutdownRequest) error {
 		return nil // the files have all that memory has
 	}
 	settings := n.settings.Current()
+	if n.engine.Busy() != nil && !settings.AppendOnly && len(settings.Save) > 0 && !request.NoSave {
+		return errors.New("a script is running, and no snapshot can hold a part of it; SHUTDOWN NOSAVE does without one")
+	} else if n.engine.Busy() != nil {
+		return nil // closing the store syncs the log, which has nothing of the script
+	}
 	syncErr := n.store.Sync()
 	if !request.Save && (request.NoSave || len(settings.Save) == 0) {
 		return syncErr

@@ -29,6 +29,7 @@ type Conn struct {
 	isDue        bool // in loop.due
 	isUnsent     bool // in loop.unsent
 	closed       bool
+	suspended    bool // its Serve is under way, and has called ServeOthers
 
 	killed                  atomic.Bool
 	inputBytes, outputBytes atomic.Int64
@@ -60,7 +61,28 @@ func (c *Conn) Kill() {
 	c.Wake()
 }
 
+// ServeOthers is for a call of Serve that must go on for long. It gives the loop's
+// other connections a turn, without waiting, and reports whether the loop is to go on.
+func (c *Conn) ServeOthers() (goOn bool) {
+	l := c.loop
+	if l.spareReadBuffer == nil {
+		l.spareReadBuffer = make([]byte, readBufferBytes)
+	}
+	c.suspended, l.readBuffer, l.spareReadBuffer = true, l.spareReadBuffer, l.readBuffer
+	l.serveReady(nil, false)
+	if l.worker.EndTurn() {
+		l.worker.Commit()
+	}
+	l.sendCommitted()
+	c.suspended, l.readBuffer, l.spareReadBuffer = false, l.spareReadBuffer, l.readBuffer
+	l.post(func() { l.woken, l.pumped = append(l.woken, c), append(l.pumped, c) }) // for what it has missed
+	return !l.ending
+}
+
 func (c *Conn) onWake() {
+	if c.suspended {
+		return
+	}
 	if c.killed.Load() {
 		c.close(nil)
 	} else if c.next != Never {
@@ -70,7 +92,7 @@ func (c *Conn) onWake() {
 }
 
 func (c *Conn) onReady() {
-	if c.closed {
+	if c.closed || c.suspended {
 		return
 	}
 	if c.writeBlocked {
@@ -100,7 +122,7 @@ func (c *Conn) onReady() {
 
 // serve runs the session on the waiting input and on fresh, which is borrowed.
 func (c *Conn) serve(fresh []byte) {
-	if c.closed {
+	if c.closed || c.suspended {
 		return
 	}
 	if c.next == OnInput {
@@ -167,7 +189,7 @@ func (c *Conn) markUnsent() {
 
 // send writes the replies that are committed, and clears isUnsent if none is held.
 func (c *Conn) send(committed int64) {
-	if c.closed {
+	if c.closed || c.suspended {
 		c.isUnsent = false
 		return
 	}

@@ -3,6 +3,7 @@ package transport
 import (
 	"math"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,15 +20,17 @@ type loop struct {
 	onEnd   func()
 	started time.Time
 
-	conns      map[*Conn]struct{}
-	due        []*Conn // to be served in the next turn
-	unsent     []*Conn // with replies that are new or held
-	readBuffer []byte
-	buffers    bufferPool
-	pacer      pacer
-	traffic    Traffic
-	ending     bool
-	writers    sync.WaitGroup // of pumped sockets
+	conns           map[*Conn]struct{}
+	due             []*Conn // to be served in the next turn
+	serving         []*Conn // in this one, from the last
+	unsent          []*Conn // with replies that are new or held
+	readBuffer      []byte
+	spareReadBuffer []byte // for ServeOthers, whose caller has the first
+	buffers         bufferPool
+	pacer           pacer
+	traffic         Traffic
+	ending          bool
+	writers         sync.WaitGroup // of pumped sockets
 
 	holdsReplies atomic.Bool
 	wakePending  atomic.Bool
@@ -55,19 +58,7 @@ func (l *loop) run() {
 	var ready []*Conn
 	for l.sendCommitted(); !l.ending; {
 		l.endTurn()
-		ready = l.poller.wait(ready[:0], len(l.due) == 0)
-		l.ending = l.takeMail()
-		for _, c := range ready {
-			c.onReady()
-		}
-		ready = append(ready[:0], l.due...)
-		l.due = l.due[:0]
-		for _, c := range ready {
-			c.isDue = false
-			c.serve(nil)
-		}
-		clear(ready)
-
+		ready = l.serveReady(ready, len(l.due) == 0)
 		if l.traffic.Turns++; l.worker.EndTurn() && !l.commit(relief) {
 			return
 		}
@@ -79,6 +70,27 @@ func (l *loop) run() {
 	l.writers.Wait()
 	l.poller.close()
 	l.onEnd()
+}
+
+// serveReady serves the connections that have input or are due, and returns its room for reuse.
+// ServeOthers may call it again meanwhile.
+func (l *loop) serveReady(room []*Conn, mayBlock bool) []*Conn {
+	ready := l.poller.wait(room[:0], mayBlock)
+	l.ending = l.takeMail()
+	for _, c := range ready {
+		c.onReady()
+	}
+	clear(ready)
+	if len(l.serving) == 0 {
+		l.serving, l.due = l.due, l.serving
+		slices.Reverse(l.serving)
+	}
+	for last := len(l.serving) - 1; last >= 0; last = len(l.serving) - 1 {
+		c := l.serving[last]
+		l.serving[last], l.serving, c.isDue = nil, l.serving[:last], false
+		c.serve(nil)
+	}
+	return ready
 }
 
 // commit lends this goroutine to the worker, which saves two changes of thread.

@@ -21,7 +21,7 @@ type item struct {
 
 // arrange returns the elements that the request selects, in its order.
 func (r *request) arrange(c *command.Context, source sequence) ([]item, error) {
-	if r.keepsOrder && source.isSet && r.stores { // what is stored must not be left to chance
+	if r.keepsOrder && source.isSet && (r.stores || c.InScript) { // what may be stored must not be left to chance
 		r.keepsOrder, r.alpha, r.by = false, true, theElement
 	}
 	from, to := r.window(source.length)

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"redoubt/internal/command"
+	"redoubt/internal/keyspace"
+)
+
+// Role is a server's part in replication.
+type Role uint8
+
+// The roles.
+const (
+	Primary Role = iota
+	Replica
+	WritableReplica
+)
+
+// Standing is the state of the whole server that decides which commands may run.
+// Changed under every lock, it holds for each command that runs afterwards.
+type Standing struct {
+	Role           Role
+	Stale          bool // a replica without its primary, that must not serve old data
+	TooFewReplicas bool
+
+	busy error // the refusal while a long script has let go of its locks
+}
+
+const (
+	errReadOnly   command.Error = "READONLY You can't write against a read only replica."
+	errStale      command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+	errNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
+)
+
+// ChangeStanding applies change to a copy of the Standing, perhaps more than once, and publishes that.
+func (e *Engine) ChangeStanding(change func(*Standing)) {
+	for {
+		current := e.standing.Load()
+		next := *current
+		if change(&next); next == *current || e.standing.CompareAndSwap(current, &next) {
+			return
+		}
+	}
+}
+
+// Busy returns the refusal that clients get while a long script runs, or nil.
+func (e *Engine) Busy() error { return e.standing.Load().busy }
+
+// mayExpire reports whether a lookup may delete an expired key. A replica's are
+// its primary's to delete, and a deletion must not overtake a script in the log.
+func (s *Standing) mayExpire() bool { return s.Role == Primary && s.busy == nil }
+
+// readStanding comes before each batch, and again whenever a lock is taken.
+func (w *worker) readStanding() {
+	if current := w.engine.standing.Load(); current != w.standing {
+		if w.standing, w.runIsOpen = current, false; !current.mayExpire() {
+			w.Keys.Expiry = keyspace.HideExpired
+		}
+	}
+}
+
+// writeRefusal returns why a client may not write, or nil.
+func (w *worker) writeRefusal() error {
+	switch {
+	case w.diskFault != nil:
+		return misconfigured(w.diskFault)
+	case w.standing.TooFewReplicas:
+		return errNoReplicas
+	case w.standing.Role == Replica:
+		return errReadOnly
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package script
+
+import (
+	"log/slog"
+
+	"redoubt/internal/command"
+)
+
+// Host is the server, as a script sees it. The Caller of a client's command is
+// one; a command that is replayed from the log has none.
+type Host interface {
+	// RunScript calls body, whose commands are one unit for other clients and
+	// for the log. The handler writes its reply afterwards. If the script lasts,
+	// other clients are refused with busy.
+	RunScript(busy error, body func())
+
+	// Tick is called by a script at work, about once a millisecond. It may serve
+	// other clients, and so run SCRIPT KILL. An error must end the script.
+	Tick() error
+
+	// Resolve returns the command that a request names, or nil.
+	Resolve(args [][]byte) *command.Spec
+
+	// Permit returns why the user may not make a request of the right arity, in
+	// ACL's words and without an error code. With record, ACL LOG gets a denial.
+	Permit(spec *command.Spec, args [][]byte, record bool) error
+
+	// Call runs a request that has passed every check. It keeps no argument,
+	// and the reply is valid until the next call or the end of RunScript.
+	Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []byte)
+
+	// Reject counts a request that failed a check. Its spec may be nil.
+	Reject(spec *command.Spec, err error)
+
+	// Restrictions may be asked for before RunScript too.
+	Restrictions() Restrictions
+
+	// Log writes to the server's log.
+	Log(level slog.Level, message string)
+}
+
+// Restrictions are what the state of the server forbids a script.
+type Restrictions struct {
+	Write    error // why nothing may be written
+	Full     bool  // of data, beyond maxmemory
+	Stale    bool  // this replica has lost its primary, and must not serve old data
+	MaxBytes int64 // of the interpreter's memory
+}
