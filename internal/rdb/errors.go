@@ -12,6 +12,9 @@ var (
 	// ErrUnsupported marks data that Redoubt cannot hold.
 	ErrUnsupported = errors.New("not supported")
 
+	// ErrUnknownType is ErrUnsupported for a value type that may as well be damage.
+	ErrUnknownType = fmt.Errorf("%w", ErrUnsupported)
+
 	// ErrFooter marks a payload whose version is unknown or whose checksum is wrong.
 	ErrFooter = errors.New("the payload's version or checksum is wrong")
 
@@ -19,6 +22,8 @@ var (
 	ErrNotLibrary = corruptf("an entry is not a function library")
 
 	errTruncated    = corruptf("the file ends too early")
+	errKeyMetadata  = unsupported("keys with a module's metadata")
+	errSlotImport   = unsupported("slots that are still being imported (finish or cancel the migration, and save again)")
 	errDraftLibrary = unsupported("function libraries of Redis 7.0's release candidates")
 )
 

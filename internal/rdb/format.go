@@ -31,6 +31,7 @@ const (
 
 // An entry of the file starts with one of these opcodes, or with a value type.
 const (
+	opKeyMetadata   = 243 // in Valkey, a slot that is being imported
 	opSlotInfo      = 244
 	opFunction      = 245
 	opFunctionDraft = 246
@@ -74,6 +75,9 @@ const (
 	typeTimedHashListpackDraft = 23
 	typeTimedHash              = 24
 	typeTimedHashListpack      = 25
+	typeStream4                = 26
+	typeStream5                = 27
+	typeArray                  = 28
 
 	// These are Valkey's.
 	typeValkeyTimedHash = 22

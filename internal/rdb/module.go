@@ -19,7 +19,10 @@ const (
 	bloomVersion = 1
 
 	tagEnd      = 0
+	tagSigned   = 1
 	tagUnsigned = 2
+	tagFloat    = 3
+	tagDouble   = 4
 	tagString   = 5
 )
 
@@ -62,8 +65,53 @@ func (r *Reader) readModuleValue() {
 	}
 }
 
+// expectNoModuleState reads what a module stores outside any key: its ID, when
+// it is to be loaded, and items. An idle module writes none, or counts of zero.
+func (r *Reader) expectNoModuleState() {
+	name, _ := splitModuleID(r.in.length())
+	r.expectTag(r.in.length(), tagUnsigned)
+	r.in.length()
+	if r.skipItems() {
+		r.in.fail(unsupported("the settings and state of the module type " + name))
+	}
+}
+
+// skipKeyMetadata passes a count, and that many classes of four bytes with their items.
+func (r *Reader) skipKeyMetadata() {
+	for n := r.in.length(); n > 0 && r.in.err == nil; n-- {
+		r.in.fixed(4)
+		r.skipItems()
+		r.hasMetadata = true
+	}
+}
+
+// skipItems reports whether any item was other than the integer zero.
+func (r *Reader) skipItems() (holdsData bool) {
+	in := &r.in
+	for tag := in.length(); tag != tagEnd && in.err == nil; tag = in.length() {
+		switch tag {
+		case tagSigned, tagUnsigned:
+			if in.length() == 0 {
+				continue
+			}
+		case tagFloat:
+			in.fixed(4)
+		case tagDouble:
+			in.fixed(8)
+		case tagString:
+			r.element = in.string(r.element)
+		default:
+			in.fail(corruptf("an item of a module has the unknown tag %d", tag))
+		}
+		holdsData = true
+	}
+	return holdsData
+}
+
 func (r *Reader) readBloomFilter() {
-	in, filter := &r.in, new(bloom.Filter)
+	// We write whole chunks, but for the last of a layer. Crumbs would each cost a chunk of memory.
+	const maxUnbackedBytes = 32 << 20
+	in, filter, backedBytes := &r.in, new(bloom.Filter), 0
 	check := func(err error) {
 		if err != nil {
 			in.fail(corruptf("a Bloom filter: %v", err))
@@ -77,6 +125,10 @@ func (r *Reader) readBloomFilter() {
 		r.expectTag(tag, tagUnsigned)
 		if offset, piece := int64(in.length()), r.taggedString(); in.err == nil {
 			check(filter.LoadPiece(offset, piece))
+			backedBytes += len(piece)
+		}
+		if filter.Bytes() > backedBytes+maxUnbackedBytes {
+			in.fail(corruptf("a Bloom filter's pieces are too small"))
 		}
 	}
 }

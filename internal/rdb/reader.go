@@ -26,11 +26,11 @@ type Reader struct {
 	in     input
 	limits *types.Limits
 
-	version    Version // 0 until the header is read
-	fromValkey bool
-	db         int
-	record     Record
-	err        error // final, as Next returns it
+	version     Version // 0 until the header is read
+	db          int
+	record      Record
+	hasMetadata bool  // the record has, and is to be refused once its key is known
+	err         error // final, as Next returns it
 
 	// Memory that is reused from record to record.
 	key, element []byte
@@ -75,6 +75,9 @@ func (r *Reader) Next() (*Record, error) {
 			r.err = io.EOF
 		default:
 			r.record.DB, r.record.Key = r.db, r.key
+			if r.hasMetadata {
+				r.in.fail(errKeyMetadata)
+			}
 			if r.readValue(valueType); r.in.err != nil {
 				r.err = fmt.Errorf("RDB offset %d, database %d, key %s: %w", r.in.errOffset, r.db, quote(r.key), r.in.err)
 			} else if !r.record.isVoid() {
@@ -89,15 +92,11 @@ func (r *Reader) Next() (*Record, error) {
 // the old ones alone, so a file is refused for what it holds, not for its age.
 func (r *Reader) readHeader() {
 	header := string(r.in.fixed(headerBytes))
-	digits, fromRedis := strings.CutPrefix(header, "REDIS")
-	if !fromRedis {
-		digits, r.fromValkey = strings.CutPrefix(header, "VALKEY")
-	}
-	version, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil || version == 0 || digits == header {
+	version, err := strconv.ParseUint(strings.TrimLeft(header, "REDISVALKEY"), 10, 16)
+	if r.version = Version(version); err != nil || version == 0 || r.version.header() != header {
 		r.in.fail(corruptf("%q is not the start of an RDB file", header))
 	}
-	if r.version = Version(version); r.Embedded && r.version < firstWithChecksum {
+	if r.Embedded && r.version < firstWithChecksum {
 		// No release embeds these, and we could not tell them from a damaged header.
 		r.in.fail(corruptf("version %d has no checksum, and is valid only as a file of its own", version))
 	}
@@ -123,7 +122,12 @@ func (r *Reader) readOpcodes() byte {
 		case opFunctionDraft:
 			in.fail(errDraftLibrary)
 		case opModuleAux:
-			in.fail(unsupported("module settings and state"))
+			r.expectNoModuleState()
+		case opKeyMetadata:
+			if r.version.dialect() == Valkey {
+				in.fail(errSlotImport)
+			}
+			r.skipKeyMetadata()
 
 		// The rest are hints, without which no data is lost.
 		case opAux:

@@ -51,12 +51,16 @@ func TestEmptyCollectionsVanishWithTheirExpiry(t *testing.T) {
 
 func TestWhatWeCannotHoldIsRefusedByName(t *testing.T) {
 	for file, want := range map[string]string{
-		unsummed(keyed(6, "")):      `key "k": module values`,
-		unsummed(keyed(27, "")):     `key "k": streams`,
-		"VALKEY080" + keyed(25, ""): `key "k": entries of the unknown type 25`,
-		unsummed("\x08\x02\n\x1b"):  `key "\n\x1b": entries of the unknown type 8`,
-		unsummed("\xf5"):            "offset 10: function libraries",
-		unsummed("\xf7"):            "offset 10: module",
+		unsummed(keyed(6, "")):  `key "k": module values`,
+		unsummed(keyed(28, "")): `key "k": arrays`,
+		unsummed("\xf3\x01meta\x03four\x04eight...\x05\x01s\x00" + keyed(0, "\x01v")): `key "k": keys with a module's metadata`,
+		"VALKEY080\xf3": "offset 10: slots that are still being imported",
+		"VALKEY080" + keyed(22, "\x01\x01f\x01v"+little(1<<48, 8)): `key "k": field times beyond`,
+		"VALKEY080" + keyed(27, ""):                                `key "k": entries of the unknown type 27`,
+		"VALKEY080" + keyed(25, ""):                                `key "k": entries of the unknown type 25`,
+		unsummed("\x08\x02\n\x1b"):                                 `key "\n\x1b": entries of the unknown type 8`,
+		unsummed("\xf5"):                                           "offset 10: function libraries",
+		unsummed(moduleState("\x02\x01")):                          "state of the module type ft_index0",
 	} {
 		if _, err := decode(strings.NewReader(file)); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -50,6 +50,11 @@ func listpackOf(encoded ...string) string {
 	return str(little(len(body)+7, 4) + little(len(encoded), 2) + body + "\xff")
 }
 
+// moduleState is what a module stores before the keys.
+func moduleState(items string) string {
+	return "\xf7\x81" + string(binary.BigEndian.AppendUint64(nil, moduleID("ft_index0", 2))) + "\x02\x01" + items + "\x00"
+}
+
 var wide = strings.Repeat("w", 300)
 
 // samples hold one key named k each, in every encoding.

@@ -10,6 +10,7 @@ import (
 
 // A stream is its nodes, its counters and its groups. Type 19 added the counts
 // of entries and two IDs, and type 21 the time at which a consumer was active.
+// Types 26 and 27 add what stream_redis8.go describes.
 
 const rawIDBytes = 16
 
@@ -41,6 +42,9 @@ func (r *Reader) readStream(valueType byte) {
 	for n := in.length(); n > 0 && in.err == nil; n-- {
 		r.readGroup(s, valueType)
 	}
+	if valueType >= typeStream4 {
+		r.expectNoProducers()
+	}
 	r.record.Collection = s
 }
 
@@ -69,6 +73,9 @@ func (r *Reader) readGroup(s *stream.Stream, valueType byte) {
 	for n := in.length(); n > 0 && in.err == nil; n-- {
 		r.readConsumer(g, pending, valueType)
 	}
+	if valueType >= typeStream5 {
+		r.expectNoReleasedEntries(g)
+	}
 	for _, p := range pending {
 		if p.Consumer == nil {
 			in.fail(corruptf("pending entry %v has no consumer", p.ID))
@@ -86,7 +93,7 @@ func (r *Reader) readConsumer(g *stream.Group, pending []stream.Pending, valueTy
 		in.fail(corruptf("consumer %s occurs twice", quote(r.element)))
 	}
 	c.SeenMs = in.time()
-	if c.ActiveMs = c.SeenMs; valueType == typeStream3 {
+	if c.ActiveMs = c.SeenMs; valueType >= typeStream3 {
 		c.ActiveMs = in.time()
 	}
 	for n := in.length(); n > 0 && in.err == nil; n-- {

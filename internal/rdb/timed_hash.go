@@ -46,11 +46,13 @@ func (w *encoder) valkeyTimedHash(h *hash.Hash) {
 
 func valkeyFieldTime(r *Reader, to builder) {
 	atMs := r.in.time()
-	switch atMs {
-	case valkeyNever:
+	switch {
+	case atMs == valkeyNever:
 		atMs = hash.Never
-	case hash.Never:
+	case atMs == hash.Never:
 		atMs = 1
+	case atMs > hash.LatestMs:
+		r.in.fail(unsupported("field times beyond the year 10889"))
 	}
 	r.emit(to, strconv.AppendInt(r.digits[:0], atMs, 10))
 }

@@ -42,38 +42,34 @@ var valkeyEncodings = map[byte]encoding{
 	typeValkeyTimedHash: {repeated(plainString, plainString, valkeyFieldTime), newTimedHash},
 }
 
-// refusal explains a value type that has no encoding here.
-func refusal(valueType byte, fromValkey bool) error {
-	switch {
-	case valueType == typeModuleDraft:
-		return unsupported("module values")
-	case !fromValkey && (valueType == 26 || valueType == 27):
-		return unsupported("streams in the newer formats of Redis 8")
-	}
-	return unsupported(fmt.Sprintf("entries of the unknown type %d", valueType))
-}
-
 // readValue completes the record, whose key has been read.
 func (r *Reader) readValue(valueType byte) {
-	if valueType == typeString {
+	if r.version.dialect() == Valkey && valueType >= typeValkeyTimedHash {
+		r.readCollection(valueType, valkeyEncodings[valueType])
+		return
+	}
+	switch valueType {
+	case typeString:
 		r.element = r.in.string(r.element)
 		r.record.String = r.element
-		return
-	}
-	if valueType == typeStream || valueType == typeStream2 || valueType == typeStream3 {
+	case typeStream, typeStream2, typeStream3, typeStream4, typeStream5:
 		r.readStream(valueType)
-		return
-	}
-	if valueType == typeModule {
+	case typeModule:
 		r.readModuleValue()
-		return
+	case typeModuleDraft:
+		r.in.fail(unsupported("module values of Redis 4.0's release candidates"))
+	case typeArray:
+		r.in.fail(unsupported("arrays"))
+	case opKeyMetadata: // which starts a payload, where it has any
+		r.in.fail(errKeyMetadata)
+	default:
+		r.readCollection(valueType, encodings[valueType])
 	}
-	encoding, known := encodings[valueType]
-	if r.fromValkey && valueType >= typeValkeyTimedHash {
-		encoding, known = valkeyEncodings[valueType]
-	}
-	if !known {
-		r.in.fail(refusal(valueType, r.fromValkey))
+}
+
+func (r *Reader) readCollection(valueType byte, encoding encoding) {
+	if encoding.layout == nil {
+		r.in.fail(fmt.Errorf("entries of the unknown type %d are %w", valueType, ErrUnknownType))
 		return
 	}
 	to := encoding.newBuilder(r.limits)
