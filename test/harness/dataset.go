@@ -8,6 +8,7 @@ import (
 )
 
 // Dataset describes the type, expiry and value of every key, by database and name.
+// It is the same for the same data in Redoubt and in each of the references.
 type Dataset map[string]string
 
 // Dataset reads everything that the server holds.
@@ -31,13 +32,15 @@ func (c *Client) value(kind, key string) Reply {
 	c.t.Helper()
 	switch kind {
 	case "hash":
-		return c.Must("HGETALL", key).Sorted(2)
+		return c.withFieldTimes(key, c.Must("HGETALL", key).Sorted(2))
+	case "MBbloom--":
+		return c.Must("DUMP", key)
 	case "list":
 		return c.Must("LRANGE", key, "0", "-1")
 	case "set":
 		return c.Must("SMEMBERS", key).Sorted(1)
 	case "stream":
-		return WithoutStreamVariables(c.Must("XINFO", "STREAM", key, "FULL", "COUNT", "0"))
+		return portableStreamInfo(WithoutStreamVariables(c.Must("XINFO", "STREAM", key, "FULL", "COUNT", "0")))
 	case "zset":
 		// Redis drops the sign of a zero when it loads a small sorted set.
 		elements := c.Must("ZRANGE", key, "0", "-1", "WITHSCORES")
@@ -49,6 +52,40 @@ func (c *Client) value(kind, key string) Reply {
 		return elements
 	}
 	return c.Must("GET", key)
+}
+
+// withFieldTimes appends each field that has a time, and that time. In Redis 7.2 none has.
+func (c *Client) withFieldTimes(key string, pairs Reply) Reply {
+	c.t.Helper()
+	args := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(pairs.Items) / 2)}
+	for pair := range slices.Chunk(pairs.Items, 2) {
+		args = append(args, pair[0].Text)
+	}
+	for i, at := range c.Do(args...).Items {
+		if at.Int() != -1 {
+			pairs.Items = append(pairs.Items, pairs.Items[2*i], at)
+		}
+	}
+	return pairs
+}
+
+// portableStreamInfo leaves out what only Redis 8 shows, and a group's lag,
+// which each release derives from the rest in its own way.
+func portableStreamInfo(info Reply) Reply {
+	var kept []Reply
+	for pair := range slices.Chunk(info.Items, 2) {
+		switch pair[0].Text {
+		case "lag", "nacked-count", "idmp-duration", "idmp-maxsize", "pids-tracked", "iids-tracked", "iids-added", "iids-duplicates":
+			continue
+		case "groups":
+			for i, group := range pair[1].Items {
+				pair[1].Items[i] = portableStreamInfo(group)
+			}
+		}
+		kept = append(kept, pair...)
+	}
+	info.Items = kept
+	return info
 }
 
 // WithoutStreamVariables blanks what two servers cannot agree on in a reply of
