@@ -14,7 +14,7 @@ import (
 )
 
 // Families are the commands that need no server around them, and so all that the log can hold.
-var Families = slices.Concat(basicFamilies, streamFamilies, derivedFamilies, filterFamilies)
+var Families = slices.Concat(basicFamilies, streamFamilies, derivedFamilies, filterFamilies, dumpFamilies)
 
 var basicFamilies = []command.Family{
 	{Group: "generic", Commands: keycmd.Commands},
