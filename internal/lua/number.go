@@ -1,8 +1,10 @@
 package lua
 
 import (
+	"errors"
 	"math"
 	"strconv"
+	"strings"
 
 	"redoubt/internal/lua/syntax"
 )
@@ -44,4 +46,26 @@ func Truncate(f float64) int64 {
 		return int64(f)
 	}
 	return math.MinInt64
+}
+
+// parseInBase reads an integer as C's strtoul does: too large a number becomes
+// the largest, and a negative one wraps around.
+func parseInBase(s string, base int) (float64, bool) {
+	s, _, _ = strings.Cut(s, "\x00")
+	s, negative := strings.CutPrefix(strings.Trim(s, syntax.Spaces), "-")
+	if !negative {
+		s = strings.TrimPrefix(s, "+")
+	}
+	if base == 16 && len(s) > 2 && strings.EqualFold(s[:2], "0x") {
+		s = s[2:]
+	}
+	n, err := strconv.ParseUint(s, base, 64)
+	if errors.Is(err, strconv.ErrRange) {
+		digits := "0123456789abcdefghijklmnopqrstuvwxyz"[:base]
+		return float64(n), strings.Trim(s, digits+strings.ToUpper(digits)) == ""
+	}
+	if negative {
+		n = -n
+	}
+	return float64(n), err == nil
 }

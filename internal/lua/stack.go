@@ -13,6 +13,7 @@ const (
 	// windowSlots is how far the stack always extends past its used part. It lets
 	// a frame be an array that a one-byte register number cannot overrun.
 	windowSlots = 256
+	firstSlots  = windowSlots + 32
 	// A stack larger than this is given back after a run.
 	keptSlots, keptFrames = 2048, 128
 )
@@ -43,10 +44,7 @@ type frame struct {
 	entry     bool  // it was called from Go, and execute returns with it
 }
 
-func (s *callStack) startStack() {
-	const firstSlots = 32
-	s.stack = make([]Value, windowSlots+firstSlots)
-}
+func newCallStack(env *Table) callStack { return callStack{stack: make([]Value, firstSlots), env: env} }
 
 // reserve makes the slots below end usable. It may move the stack.
 func (l *State) reserve(end int) {

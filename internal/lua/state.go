@@ -14,7 +14,6 @@ type State struct {
 
 	nesting  int  // Go calls into Lua that are under way
 	handling bool // a message handler is running, and may exceed the depth limits a little
-	yielding bool // a native function has asked to suspend the running thread
 
 	running, main     *thread
 	globals, registry *Table
@@ -32,8 +31,7 @@ func NewState() *State {
 	l.SetHook(0, nil)
 	l.SetMemoryLimit(0)
 	l.globals, l.registry = l.NewTable(0, 2), l.NewTable(0, 0)
-	l.env = l.globals
-	l.startStack()
+	l.callStack = newCallStack(l.globals)
 	l.openBase()
 	l.openCoroutine()
 	return l
@@ -74,6 +72,8 @@ func (l *State) Work(units int) {
 
 // interrupt is the panic that carries a hook's error.
 type interrupt struct{ err error }
+
+func (i interrupt) Error() string { return i.err.Error() }
 
 func (l *State) callHook() {
 	l.work = l.hookEvery

@@ -173,19 +173,40 @@ func (t *Table) All() iter.Seq2[Value, Value] {
 	}
 }
 
-// cursorAfter turns the key given to next into a cursor.
-func (t *Table) cursorAfter(key Value) int {
+// cursorAfter returns the cursor that follows a key, if t has a place for it.
+func (t *Table) cursorAfter(key Value) (int, bool) {
 	if key.IsNil() {
-		return 0
+		return 0, true
 	}
 	if i, ok := t.arrayIndex(key); ok {
-		return i + 1
+		return i + 1, true
 	}
 	i := t.findNode(key)
-	if i < 0 {
-		t.state.runError("invalid key to 'next'")
+	return len(t.array) + i + 1, i >= 0
+}
+
+// confirmCursor is cursorAfter, without the search if a guess is right.
+func (t *Table) confirmCursor(key Value, guess int) (int, bool) {
+	if i := guess - len(t.array) - 1; uint(i) < uint(len(t.nodes)) && t.nodes[i].key == key && !key.IsNil() {
+		return guess, true
 	}
-	return len(t.array) + i + 1
+	return t.cursorAfter(key)
+}
+
+// nextItem is a step of ipairs. At the end the key is nil.
+func (t *Table) nextItem(previous int) (key, v Value) {
+	if v = t.GetInt(previous + 1); v.IsNil() {
+		return Nil, Nil
+	}
+	return Int(previous + 1), v
+}
+
+// setItems stores a constructor's items after the first so many.
+func (t *Table) setItems(stored int, items []Value) {
+	if size := stored + len(items); size > len(t.array) {
+		t.resize(size, len(t.nodes))
+	}
+	copy(t.array[stored:], items)
 }
 
 func (t *Table) arrayIndex(key Value) (int, bool) {

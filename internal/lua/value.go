@@ -204,3 +204,11 @@ func (v Value) hashed() Value {
 }
 
 func (v Value) hash() int { return int(uint32(v.bits) >> hashShift) }
+
+// setNumber spares the collector's write barrier where a number replaces a number.
+func (v *Value) setNumber(f float64) {
+	v.bits = math.Float64bits(f)
+	if !v.IsNumber() {
+		v.ref = lowlevel.RefTo(&numberMark)
+	}
+}
