@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -71,38 +70,9 @@ func (d *Dataset) SnapshotProgress() (done, total int64) {
 
 // LoadSnapshot fills the empty dataset from RDB.
 func (d *Dataset) LoadSnapshot(r io.Reader) error {
-	in, view := rdb.NewReader(r, &d.settings.Current().Limits), d.Space.NewView(nil)
-	view.Expiry = keyspace.KeepExpired
-	for {
-		record, err := in.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if record.DB >= view.Databases() {
-			return errTooFewDatabases(view.Databases())
-		}
-		if !d.add(&view, record) {
-			return fmt.Errorf("%w: the key that ends at offset %d occurs twice", rdb.ErrCorrupt, in.Offset())
-		}
-	}
+	return loadKeys(d.Space, rdb.NewReader(r, &d.settings.Current().Limits))
 }
 
 func errTooFewDatabases(databases int) error {
 	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", databases)
-}
-
-func (d *Dataset) add(view *keyspace.View, record *rdb.Record) (isNew bool) {
-	stripe := d.Space.StripeOf(d.Space.Hash(record.Key))
-	d.Space.Lock(stripe)
-	defer d.Space.Unlock(stripe)
-	view.DB = record.DB
-	if old := view.Get(record.Key); old.Exists() {
-		return false
-	}
-	view.Put(record.Key, records.ValueOf(record))
-	view.Logged(0)
-	return true
 }
