@@ -157,7 +157,7 @@ func TestCertificatesAreReloaded(t *testing.T) {
 func TestBadTLSSettingsStopTheServer(t *testing.T) {
 	t.Parallel()
 	for want, flags := range map[string][]string{
-		"tls-port needs tls-key-file":             {"--tls-key-file", ""},
+		"TLS needs tls-key-file":                  {"--tls-key-file", ""},
 		"absent.crt: no such file":                {"--tls-cert-file", "absent.crt"},
 		"tls-auth-clients needs tls-ca-cert-file": {"--tls-ca-cert-file", ""},
 		"server.key holds no certificate":         {"--tls-ca-cert-file", "server.key"},

@@ -44,7 +44,7 @@ type directive struct {
 }
 
 var (
-	table  = slices.Concat(implementedDirectives, replicationDirectives, unsupportedDirectives, ignoredDirectives)
+	table  = slices.Concat(implementedDirectives, unsupportedDirectives, ignoredDirectives)
 	byName = indexByName(table)
 )
 

@@ -98,7 +98,7 @@ func TestApplySeesAChangeBeforeItIsPublished(t *testing.T) {
 
 func TestSetReportsAnIgnoredDirectiveOnce(t *testing.T) {
 	live := load(t, "--hz", "1")
-	if got := set(t, live, "hz", "2", "timeout", "1", "lua-time-limit", "1"); !slices.Equal(got, []string{"busy-reply-threshold"}) {
+	if got := set(t, live, "hz", "2", "timeout", "1", "list-max-ziplist-size", "1"); !slices.Equal(got, []string{"list-max-listpack-size"}) {
 		t.Errorf("newly ignored: %q", got)
 	}
 }

@@ -282,9 +282,9 @@ func TestBadLines(t *testing.T) {
 		"include redis.conf":                      "includes itself",
 		"include /dev/zero":                       "larger than 4 MB",
 		"socket-mark-id 1":                        "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
-		"slaveof 10.0.0.1 6379":                   "not supported",
+		"slaveof 10.0.0.1":                        "a host and a port",
+		"slaveof 10.0.0.1 65536":                  "between 0 and 65535",
 		"cluster-enabled yes":                     "not supported",
-		"min-slaves-to-write 1":                   "not supported",
 		"notify-keyspace-events Eq":               "Invalid event class",
 		"loadmodule a.so":                         "not supported",
 		"user":                                    "a name is missing",
@@ -352,8 +352,8 @@ func TestIncludesAreBounded(t *testing.T) {
 }
 
 func TestIgnoredNamesEachOnce(t *testing.T) {
-	live := load(t, "--hz", "1", "--slave-read-only", "no", "--port", "1", "--hz", "2", "--replica-read-only", "no", "--maxmemory", "0")
-	if got := live.Ignored(); !slices.Equal(got, []string{"hz", "replica-read-only"}) {
+	live := load(t, "--hz", "1", "--slave-lazy-flush", "no", "--port", "1", "--hz", "2", "--replica-lazy-flush", "no", "--maxmemory", "0")
+	if got := live.Ignored(); !slices.Equal(got, []string{"hz", "replica-lazy-flush"}) {
 		t.Errorf("Ignored() = %q", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"math"
+	"slices"
 	"time"
 
 	"redoubt/internal/event"
@@ -17,7 +18,9 @@ var dirDirective = implemented("dir", anyText, ".", func(c *Config) *string { re
 
 // When a feature arrives, its directive moves here from another table and
 // gains a field.
-var implementedDirectives = []*directive{
+var implementedDirectives = slices.Concat(serverDirectives, replicationDirectives)
+
+var serverDirectives = []*directive{
 	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }),
 	implemented("port", portNumber, "6379", func(c *Config) *int { return &c.Port }),
 	implemented("unixsocket", anyText, "", func(c *Config) *string { return &c.UnixSocket }).with(immutable),

@@ -20,6 +20,7 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/script"
+	"redoubt/internal/types"
 )
 
 // Dataset implements store.Dataset.
@@ -60,7 +61,7 @@ func New(settings *config.Live) *Dataset {
 	space, scripts := keyspace.New(c.Databases, stripes), script.New()
 	return &Dataset{
 		Space: space, Scripts: scripts, OnSnapshotCaughtUp: func() {}, settings: settings,
-		replayer: newReplayer(space, command.NewTable(append([]command.Family{transactionMarks, scripts.Family()}, catalog.Families...)...)),
+		replayer: newReplayer(space, command.NewTable(append([]command.Family{marks, scripts.Family()}, catalog.Families...)...)),
 	}
 }
 
@@ -110,6 +111,29 @@ func (d *Dataset) Empty() {
 		}
 		d.Scripts.DropLibraries()
 	})
+}
+
+// IsEmpty reports that there is no key, expired or not, and no library. The caller holds every lock.
+func (d *Dataset) IsEmpty() bool {
+	for db := range d.Space.Databases() {
+		if d.Space.Census(db).Keys > 0 {
+			return false
+		}
+	}
+	return len(d.Scripts.Libraries()) == 0
+}
+
+// CountLiveKeys counts those that have not expired, a few at a time, but no further than a limit.
+func (d *Dataset) CountLiveKeys(limit int) (keys int) {
+	const keysPerStep = 1024
+	view := d.Space.NewView(nil)
+	view.Expiry = keyspace.HideExpired
+	for view.DB = 0; view.DB < view.Databases(); view.DB++ {
+		for cursor, started := uint64(0), false; keys < limit && (cursor != 0 || !started); started = true {
+			d.WithAllKeys(func() { cursor = view.Scan(cursor, keysPerStep, func([]byte, types.Kind) { keys++ }) })
+		}
+	}
+	return keys
 }
 
 // WithAllKeys calls do while no command runs.

@@ -12,6 +12,7 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/resp"
+	"redoubt/internal/store"
 	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
 	"redoubt/internal/types/list"
@@ -100,5 +101,12 @@ func expectError(t *testing.T, err error, part string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
+func pinning(atPin func()) func() store.Origin {
+	return func() store.Origin {
+		atPin()
+		return store.Origin{}
 	}
 }

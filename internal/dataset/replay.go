@@ -11,12 +11,36 @@ import (
 	"redoubt/internal/resp"
 )
 
-// transactionMarks do nothing here, since the log keeps a transaction whole or
-// not at all. They are for those who read it a command at a time.
-var transactionMarks = command.Family{Commands: []command.Spec{
-	{Name: "multi", Arity: 1, Run: func(*command.Context) error { return nil }},
-	{Name: "exec", Arity: 1, Run: func(*command.Context) error { return nil }},
+// marks change no data. The log keeps a transaction whole or not at all, so even
+// MULTI and EXEC are only for replicas, which read it a command at a time.
+var marks = command.Family{Commands: []command.Spec{
+	{Name: "multi", Arity: 1}, {Name: "exec", Arity: 1},
+	{Name: "ping", Arity: -1}, {Name: "replconf", Arity: -1}, {Name: "publish", Arity: 3}, {Name: "spublish", Arity: 3},
 }}
+
+// Table is the commands that the log and a primary's stream may hold, by their real names.
+func (d *Dataset) Table() *command.Table { return d.replayer.table }
+
+// IsEffect reports whether a command of the Table is to be run. The others can be passed over.
+func IsEffect(spec *command.Spec) bool { return spec.Flags&command.Write != 0 || spec.Name == "select" }
+
+// CheckEffect returns why a request from the log or from a primary cannot be applied, or nil.
+func CheckEffect(request *command.Request) error {
+	switch {
+	case !request.IsRunnable():
+		return fmt.Errorf("a command that this version does not know (%.40q with %d arguments)", request.Args[0], len(request.Args)-1)
+	case request.Spec.Flags&command.RunsScript != 0:
+		return errors.New("a script in place of its effects, as Redis wrote before version 5 or with lua-replicate-commands no")
+	}
+	return nil
+}
+
+// StreamDB is the database that the last SELECT in the log chose. A replica cannot add a
+// SELECT to its primary's stream, so its snapshots carry this instead. The caller holds a lock.
+func (d *Dataset) StreamDB() int { return d.replayer.Keys.DB }
+
+// SetStreamDB is for the one goroutine that applies the log. It holds a lock.
+func (d *Dataset) SetStreamDB(db int) { d.replayer.Keys.DB = db }
 
 // replayer runs the log's commands. Its selected database lasts from one call to the next.
 type replayer struct {
@@ -63,9 +87,11 @@ func (r *replayer) run(request *command.Request) error {
 	if len(request.Args) == 0 {
 		return errNotACommand
 	}
-	if !request.IsRunnable() {
-		return fmt.Errorf("the log holds a command that this version does not know (%.40q with %d arguments): start the version that wrote it",
-			request.Args[0], len(request.Args)-1)
+	if err := CheckEffect(request); err != nil {
+		return fmt.Errorf("the log holds %w: start the version that wrote it", err)
+	}
+	if !IsEffect(request.Spec) {
+		return nil
 	}
 	r.space.Lock(request.Stripes)
 	defer r.space.Unlock(request.Stripes)

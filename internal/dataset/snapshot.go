@@ -2,26 +2,37 @@ package dataset
 
 import (
 	"context"
-	"fmt"
 	"io"
+	"strconv"
 
 	"redoubt/internal/command/records"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/lowlevel"
 	"redoubt/internal/rdb"
+	"redoubt/internal/store"
+)
+
+// Redis's names for the facts that let a replica go on from a snapshot.
+const (
+	auxID       = "repl-id"
+	auxOffset   = "repl-offset"
+	auxStreamDB = "repl-stream-db"
 )
 
 // WriteSnapshot streams to w, as RDB, the instant at which it calls pin.
-func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error {
-	var snapshot *keyspace.Snapshot
-	newWriter := rdb.NewWriter
+func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() store.Origin) error {
+	var (
+		snapshot  *keyspace.Snapshot
+		origin    store.Origin
+		streamDB  int
+		libraries [][]byte
+		contents  rdb.Contents
+	)
 	if err := d.atRest(ctx, func() {
 		if !d.suspect.Load() {
-			pin()
+			origin, streamDB, libraries = pin(), d.StreamDB(), d.Scripts.Libraries()
 			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
-			if d.hasFieldTimes() {
-				newWriter = rdb.NewFieldExpiryWriter
-			}
+			contents = rdb.Contents{Libraries: len(libraries) > 0, Streams: true, FieldTimes: d.hasFieldTimes()}
 		}
 	}); err != nil {
 		return err
@@ -33,8 +44,17 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) er
 	defer d.snapshotKeys.Store(0)
 	defer d.snapshotKeysDone.Store(0)
 
+	out := dialect.OldestVersion(contents).NewWriter(w)
+	if origin.ID != "" {
+		out.Aux(auxStreamDB, strconv.Itoa(streamDB))
+		out.Aux(auxID, origin.ID)
+		out.Aux(auxOffset, strconv.FormatInt(origin.Offset, 10))
+	}
+	for _, code := range libraries {
+		out.Library(code)
+	}
 	const keysPerCheck, keysPerYield = 256, 2048
-	out, recorder, done := newWriter(w), new(records.Recorder), int64(0)
+	recorder, done := new(records.Recorder), int64(0)
 	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
 		if done++; done%keysPerYield == 0 {
 			lowlevel.Yield() // a loop that shares this core would otherwise wait out a time slice
@@ -66,13 +86,4 @@ func (d *Dataset) hasFieldTimes() bool {
 // SnapshotProgress counts the keys of the running snapshot, if there is one.
 func (d *Dataset) SnapshotProgress() (done, total int64) {
 	return d.snapshotKeysDone.Load(), d.snapshotKeys.Load()
-}
-
-// LoadSnapshot fills the empty dataset from RDB.
-func (d *Dataset) LoadSnapshot(r io.Reader) error {
-	return loadKeys(d.Space, rdb.NewReader(r, &d.settings.Current().Limits))
-}
-
-func errTooFewDatabases(databases int) error {
-	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", databases)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"redoubt/internal/rdb"
+
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types/bloom"
 	"redoubt/internal/types/hash"
@@ -25,11 +27,11 @@ func TestASnapshotKeepsFieldTimesAndFiltersAsTheyWereAtItsPin(t *testing.T) {
 		}
 		return file.Write(data)
 	})
-	if err := d.WriteSnapshot(t.Context(), changing, func() {}); err != nil || !strings.HasPrefix(file.String(), "REDIS0012") {
+	if err := d.WriteSnapshot(t.Context(), changing, rdb.Redis, pinning(func() {})); err != nil || !strings.HasPrefix(file.String(), "REDIS0012") {
 		t.Fatalf("%v, with the header %.9s", err, &file)
 	}
 	loaded := newDataset(t)
-	if err := loaded.LoadSnapshot(&file); err != nil {
+	if _, err := loaded.LoadSnapshot(&file); err != nil {
 		t.Fatal(err)
 	}
 	view := loaded.Space.NewView(nil)
@@ -41,7 +43,7 @@ func TestASnapshotKeepsFieldTimesAndFiltersAsTheyWereAtItsPin(t *testing.T) {
 		}
 	}
 	file.Reset()
-	if err := d.WriteSnapshot(t.Context(), &file, func() {}); err != nil || !strings.HasPrefix(file.String(), "REDIS0011") {
+	if err := d.WriteSnapshot(t.Context(), &file, rdb.Redis, pinning(func() {})); err != nil || !strings.HasPrefix(file.String(), "REDIS0011") {
 		t.Errorf("with no time left: %v, and the header %.9s", err, &file)
 	}
 }

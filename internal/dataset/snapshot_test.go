@@ -53,11 +53,11 @@ func TestASnapshotLoadsAsTheDataAtItsPin(t *testing.T) {
 		replay(t, d, "RPUSH list late", "SADD set late", "HSET hash late v", "ZADD zset 0 late", "APPEND filler0 late")
 		return file.Write(data)
 	})
-	if err := d.WriteSnapshot(t.Context(), changing, func() { want = dump(d) }); err != nil || changesWhileRunning < 2 {
+	if err := d.WriteSnapshot(t.Context(), changing, rdb.Redis, pinning(func() { want = dump(d) })); err != nil || changesWhileRunning < 2 {
 		t.Fatalf("%v, after %d changes", err, changesWhileRunning)
 	}
 	loaded := newDataset(t)
-	if err := loaded.LoadSnapshot(&file); err != nil {
+	if _, err := loaded.LoadSnapshot(&file); err != nil {
 		t.Fatal(err)
 	}
 	expectDump(t, loaded, want)
@@ -73,7 +73,7 @@ func TestASnapshotThatFailsSaysWhyAndAllowsAnother(t *testing.T) {
 	expect := func(ctx context.Context, w io.Writer, want error) {
 		t.Helper()
 		pinned := false
-		if err := d.WriteSnapshot(ctx, w, func() { pinned = true }); !errors.Is(err, want) || pinned == errors.Is(want, errSuspect) {
+		if err := d.WriteSnapshot(ctx, w, rdb.Redis, pinning(func() { pinned = true })); !errors.Is(err, want) || pinned == errors.Is(want, errSuspect) {
 			t.Errorf("got %v, want %v; pinned: %v", err, want, pinned)
 		}
 	}
@@ -111,13 +111,14 @@ func TestLoadingRefusesWhatItCannotHold(t *testing.T) {
 		"more than the 16 databases": fileOf(t, rdb.Record{DB: 16}),
 		rdb.ErrCorrupt.Error():       cut,
 	} {
-		expectError(t, newDataset(t).LoadSnapshot(file), cause)
+		_, err := newDataset(t).LoadSnapshot(file)
+		expectError(t, err, cause)
 	}
 }
 
 func TestAKeyThatExpiredAtTimeZeroDoesNotLoadAsLasting(t *testing.T) {
 	d := newDataset(t)
-	if err := d.LoadSnapshot(fileOf(t, rdb.Record{Key: []byte("k"), HasExpiry: true})); err != nil {
+	if _, err := d.LoadSnapshot(fileOf(t, rdb.Record{Key: []byte("k"), HasExpiry: true})); err != nil {
 		t.Fatal(err)
 	}
 	expectDump(t, d, map[string]string{"0/k": `string ""[] until 1`})

@@ -34,7 +34,7 @@ func (w *worker) holdAlso(stripes keyspace.Stripes) (unbroken bool) {
 // noteHeld reads what others change only under the locks that it matters to.
 func (w *worker) noteHeld(stripes keyspace.Stripes) {
 	if w.held = stripes; stripes != 0 {
-		w.Logging = w.engine.Store.Logging()
+		w.Logging = w.engine.Store.Recording()
 		w.readStanding()
 		w.observe()
 	}

@@ -26,7 +26,7 @@ func (w *worker) contain(spec *command.Spec, cause any) {
 
 	outcome := "had no effect"
 	switch {
-	case mayHaveWritten && w.Logging:
+	case mayHaveWritten && e.Store.Logging():
 		e.Data.Distrust()
 		if !e.loading.Swap(true) {
 			e.reloads <- struct{}{}

@@ -96,17 +96,9 @@ func stateOfFiles(settings *config.Config) string {
 
 func loadTLS(settings *config.Config) (*tls.Config, error) {
 	options := settings.TLS
-	chain, err := readPEM("tls-cert-file", settings.Path(options.CertFile))
+	pair, err := loadPair(settings.Path(options.CertFile), settings.Path(options.KeyFile))
 	if err != nil {
 		return nil, err
-	}
-	key, err := readPEM("tls-key-file", settings.Path(options.KeyFile))
-	if err != nil {
-		return nil, err
-	}
-	pair, err := tls.X509KeyPair(chain, key)
-	if err != nil {
-		return nil, fmt.Errorf("tls-cert-file and tls-key-file must be a certificate and its key, in PEM and not encrypted: %w", err)
 	}
 	loaded := &tls.Config{
 		Certificates: []tls.Certificate{pair}, ClientAuth: options.ClientAuth,
@@ -117,6 +109,21 @@ func loadTLS(settings *config.Config) (*tls.Config, error) {
 		loaded.ClientCAs, err = loadAuthorities(settings)
 	}
 	return loaded, err
+}
+
+func loadPair(certPath, keyPath string) (pair tls.Certificate, err error) {
+	chain, err := readPEM("tls-cert-file", certPath)
+	if err != nil {
+		return pair, err
+	}
+	key, err := readPEM("tls-key-file", keyPath)
+	if err != nil {
+		return pair, err
+	}
+	if pair, err = tls.X509KeyPair(chain, key); err != nil {
+		err = fmt.Errorf("tls-cert-file and tls-key-file must be a certificate and its key, in PEM and not encrypted: %w", err)
+	}
+	return pair, err
 }
 
 // loadAuthorities never returns an empty pool, and never the system's.
@@ -162,7 +169,7 @@ func authoritiesIn(dir string) (paths []string, err error) {
 
 func readPEM(role, path string) ([]byte, error) {
 	if path == "" {
-		return nil, fmt.Errorf("tls-port needs %s", role)
+		return nil, fmt.Errorf("TLS needs %s", role)
 	}
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxPEMBytes) {
 		return nil, fmt.Errorf("%s: %s is not a regular file of at most %d MB", role, path, maxPEMBytes>>20)

@@ -21,6 +21,8 @@ func storeOptions(c *config.Config, logger *slog.Logger) store.Options {
 		AppendOnly: c.AppendOnly, Sync: syncPolicies[c.AppendFsync],
 		CompactPercent: c.AutoRewritePercent, CompactMinBytes: c.AutoRewriteMinBytes,
 		StopWritesOnSaveError: c.StopWritesOnSaveError, Logger: logger,
+		CopiesPrimary:    c.Replication.Primary != config.Endpoint{} && c.Replication.ReadOnly,
+		RetainedLogBytes: c.Replication.RetainedLogBytes, MemoryBacklogBytes: c.Replication.BacklogBytes,
 	}
 	if c.MaxMemoryBytes > 0 {
 		options.BacklogBytes = max(c.MaxMemoryBytes/64, 1<<20) // the log holds two such buffers

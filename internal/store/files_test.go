@@ -125,7 +125,7 @@ func TestABrokenFolderIsRefusedAndLeftAlone(t *testing.T) {
 	}{
 		"no manifest":      {pattern: manifestName, mention: "no MANIFEST"},
 		"damaged manifest": {manifestName, `"offset":28`, `"offset":29`, "damaged"},
-		"newer manifest":   {manifestName, "format 1", "format 2", "newer release"},
+		"newer manifest":   {manifestName, "format 2", "format 3", "newer release"},
 		"no snapshot":      {pattern: "snapshot-*", mention: "snapshot-000000000001.rdb"},
 		"damaged snapshot": {"snapshot-*", snapshotEnd, "", "backup"},
 		"no segment":       {pattern: "*1.log", mention: "missing"},

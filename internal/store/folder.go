@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"redoubt/internal/vfs"
 	"redoubt/internal/wal"
@@ -35,6 +36,11 @@ type folder struct {
 	// The files of both must then stay.
 	inDoubt      bool
 	lastSnapshot uint64
+
+	// The log's writer saves the history, and cannot wait for Store.filesMu. So
+	// manifestMu is held as well to change the manifest, which leaves its history here.
+	manifestMu sync.Mutex
+	history    *History
 }
 
 func openFolder(options Options) (*folder, io.Closer, error) {
@@ -79,7 +85,7 @@ func (f *folder) readManifest() error {
 		if err != nil {
 			return fmt.Errorf("cannot use %s: %w", f.path(manifestName), err)
 		}
-		f.lastSnapshot = f.manifest.Snapshot
+		f.lastSnapshot, f.history = f.manifest.Snapshot, f.manifest.History
 		return nil
 	})
 }
@@ -121,17 +127,45 @@ func (f *folder) findRedisAOF(options Options) (path string, err error) {
 	return "", nil
 }
 
+// replaceManifest keeps the history that was last saved.
 func (f *folder) replaceManifest(next manifest) error {
+	return f.replaceManifestAndHistory(next, func() *History { return f.history })
+}
+
+func (f *folder) replaceManifestAndHistory(next manifest, history func() *History) error {
+	f.manifestMu.Lock()
+	defer f.manifestMu.Unlock()
+	renamed, err := f.writeManifest(next, history())
+	if err == nil {
+		f.manifest, f.inDoubt = next, false
+	} else if renamed {
+		f.inDoubt = true
+	}
+	return err
+}
+
+// saveHistory changes nothing else, so a failure leaves no file in doubt.
+func (f *folder) saveHistory(history func() *History) (err error) {
+	f.manifestMu.Lock()
+	defer f.manifestMu.Unlock()
+	if h := history(); h != f.history {
+		_, err = f.writeManifest(f.manifest, h)
+	}
+	return err
+}
+
+func (f *folder) writeManifest(m manifest, history *History) (mayHaveRenamed bool, err error) {
+	if m.History = nil; m.hasLog() && history != nil && history.IsReplicated() {
+		m.History = history
+	}
 	unfinished := f.path(unfinishedManifestName)
-	if err := vfs.WriteFile(context.Background(), f.fs, unfinished, vfs.Copy(bytes.NewReader(next.encode()))); err != nil {
-		return err
+	if err := vfs.WriteFile(context.Background(), f.fs, unfinished, vfs.Copy(bytes.NewReader(m.encode()))); err != nil {
+		return false, err
 	}
-	f.inDoubt = true
-	if err := f.rename(unfinished, f.path(manifestName)); err != nil {
-		return err
+	if err = f.rename(unfinished, f.path(manifestName)); err == nil {
+		f.history = history
 	}
-	f.manifest, f.inDoubt = next, false
-	return nil
+	return true, err
 }
 
 // rename is durable.
@@ -144,9 +178,11 @@ func (f *folder) rename(oldPath, newPath string) error {
 
 // sweep removes unfinished files, and those that the manifest does not name.
 // No snapshot may be in progress.
-func (f *folder) sweep(log *wal.Log) error {
-	var err error
-	unwanted := []string{f.unfinishedDumpPath(), f.unfinishedCopyPath(), f.path(unfinishedManifestName)}
+func (f *folder) sweep(log *wal.Log, retainedFrom wal.Position) error {
+	f.manifestMu.Lock()
+	err := f.removeIfThere(f.path(unfinishedManifestName))
+	f.manifestMu.Unlock()
+	unwanted := []string{f.unfinishedDumpPath(), f.unfinishedCopyPath(), f.path(spoolName), f.path(incomingName)}
 	if !f.inDoubt {
 		names, listErr := f.fs.List(f.dataDir)
 		for _, name := range names {
@@ -154,12 +190,17 @@ func (f *folder) sweep(log *wal.Log) error {
 				unwanted = append(unwanted, f.path(name))
 			}
 		}
-		err = errors.Join(listErr, log.Prune(f.manifest.checkpoint()))
+		err = errors.Join(err, listErr, log.Prune(f.manifest.checkpoint(), retainedFrom))
 	}
 	for _, path := range unwanted {
-		if _, statErr := f.fs.Size(path); statErr == nil {
-			err = errors.Join(err, f.fs.Remove(path))
-		}
+		err = errors.Join(err, f.removeIfThere(path))
 	}
 	return err
+}
+
+func (f *folder) removeIfThere(path string) error {
+	if _, err := f.fs.Size(path); err != nil {
+		return nil
+	}
+	return f.fs.Remove(path)
 }

@@ -22,15 +22,19 @@ const (
 	retirement jobKind = "save that ends the log"
 	compaction jobKind = "compaction"
 	seeding    jobKind = "snapshot that starts the log"
+	exporting  jobKind = "snapshot for a replica or a backup"
+	replacing  jobKind = "full sync"
 )
 
+func (k jobKind) writesDump() bool { return k == saving || k == retirement }
 func (k jobKind) writesBase() bool { return k == compaction || k == seeding }
 
 // job is one snapshot, from its start until its files are in place.
 type job struct {
 	kind       jobKind
-	requested  bool // by a user
-	foreground bool // a caller waits for its result
+	requested  bool                        // by a user
+	foreground bool                        // a caller waits for its result, and no other may cancel it
+	work       func(context.Context) error // of an export or a replacement
 
 	// These are as they were at the start.
 	dumpName    string
@@ -67,7 +71,7 @@ func (s *Store) start(j *job) {
 	}
 	if j.kind.writesBase() {
 		s.compactionScheduled = false
-	} else {
+	} else if j.kind.writesDump() {
 		s.saveScheduled = false
 	}
 	ctx, cancel := context.WithCancel(s.closing)
@@ -82,7 +86,7 @@ func (s *Store) start(j *job) {
 		s.running = nil
 		if j.err != nil && ctx.Err() != nil {
 			s.reschedule(j)
-		} else {
+		} else if j.work == nil {
 			s.record(j)
 		}
 		s.updateRefusal()
@@ -103,7 +107,7 @@ func (s *Store) await(j *job) error {
 
 // runInTurn waits until nothing runs, and then runs a job if it is still wanted.
 // yield sees each job that is in the way, and may cancel it or give up.
-func (s *Store) runInTurn(kind jobKind, wanted func() bool, yield func(running *job) error) error {
+func (s *Store) runInTurn(j *job, wanted func() bool, yield func(running *job) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.startPending()
@@ -112,8 +116,8 @@ func (s *Store) runInTurn(kind jobKind, wanted func() bool, yield func(running *
 			return err
 		}
 		if s.running == nil {
-			s.start(&job{kind: kind, foreground: true})
-			return s.await(s.running)
+			s.start(j)
+			return s.await(j)
 		}
 		if err := yield(s.running); err != nil {
 			return err
@@ -128,8 +132,8 @@ func always() bool { return true }
 // Save writes the dump file, and blocks until it is durable. It waits its turn
 // behind a compaction, but a background save makes it return ErrSaveInProgress.
 func (s *Store) Save() error {
-	return s.runInTurn(saving, always, func(running *job) error {
-		if !running.kind.writesBase() && !running.foreground {
+	return s.runInTurn(&job{kind: saving, foreground: true}, always, func(running *job) error {
+		if running.kind.writesDump() && !running.foreground {
 			return ErrSaveInProgress
 		}
 		return nil
@@ -138,7 +142,7 @@ func (s *Store) Save() error {
 
 // SaveNow is Save, but cancels a background snapshot, which starts again afterwards.
 func (s *Store) SaveNow() error {
-	return s.runInTurn(saving, always, func(running *job) error {
+	return s.runInTurn(&job{kind: saving, foreground: true}, always, func(running *job) error {
 		if !running.foreground {
 			running.cancel()
 		}
@@ -149,7 +153,7 @@ func (s *Store) SaveNow() error {
 // Sync makes all that was appended durable. If the log is yet to be started or
 // rewritten, that takes a snapshot, so the dataset must be able to write one.
 func (s *Store) Sync() error {
-	err := s.runInTurn(compaction, func() bool { return s.loaded && s.needsSeeding() }, func(running *job) error {
+	err := s.runInTurn(&job{kind: compaction, foreground: true}, func() bool { return s.loaded && s.needsSeeding() }, func(running *job) error {
 		if running.kind != seeding && !running.foreground {
 			running.cancel()
 		}
@@ -168,7 +172,8 @@ func (s *Store) Sync() error {
 }
 
 // StartSave starts a save in the background. During a compaction it either
-// schedules one for afterwards or returns ErrCompactionInProgress.
+// schedules one for afterwards or returns ErrCompactionInProgress. Behind
+// replication it always schedules one.
 func (s *Store) StartSave(schedule bool) (scheduled bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -178,9 +183,9 @@ func (s *Store) StartSave(schedule bool) (scheduled bool, err error) {
 	case s.running == nil:
 		s.start(&job{kind: saving, requested: true})
 		return false, nil
-	case !s.running.kind.writesBase():
+	case s.running.kind.writesDump():
 		return false, ErrSaveInProgress
-	case !schedule:
+	case s.running.kind.writesBase() && !schedule:
 		return false, ErrCompactionInProgress
 	}
 	s.saveScheduled = true
@@ -192,7 +197,7 @@ func (s *Store) AwaitSaveInstant() {
 	s.mu.Lock()
 	j := s.running
 	s.mu.Unlock()
-	if j != nil && !j.kind.writesBase() {
+	if j != nil && j.kind.writesDump() {
 		select {
 		case <-j.pinned:
 		case <-j.done:

@@ -34,8 +34,11 @@ func (s *Store) Load(ctx context.Context) error {
 	hasLog := false
 	err := s.loading(ctx, func(ctx context.Context) error {
 		hasLog = s.folder.manifest.hasLog()
-		err := s.loadTruth(ctx, dumpPath)
+		ofDump, err := s.loadTruth(ctx, dumpPath)
 		if err == nil { // after a failed load any file might help an operator
+			s.mu.Lock()
+			s.recoverHistory(hasLog, ofDump)
+			s.mu.Unlock()
 			s.sweep()
 		}
 		return err
@@ -146,7 +149,7 @@ func (s *Store) reportProgress(ctx context.Context) {
 }
 
 // loadTruth loads the files that the manifest names.
-func (s *Store) loadTruth(ctx context.Context, dumpPath string) error {
+func (s *Store) loadTruth(ctx context.Context, dumpPath string) (ofDump Origin, err error) {
 	if !s.folder.manifest.hasLog() {
 		s.log.Skip(s.folder.manifest.Position)
 		return s.loadDump(ctx, dumpPath)
@@ -155,15 +158,15 @@ func (s *Store) loadTruth(ctx context.Context, dumpPath string) error {
 		s.logger.Info("The dump file is not loaded, as the log holds the data; to load it instead, move the data folder away",
 			"file", dumpPath, "folder", s.folder.dataDir)
 	}
-	return s.loadLog(ctx, s.log.Recover)
+	return Origin{}, s.loadLog(ctx, s.log.Recover)
 }
 
-func (s *Store) loadDump(ctx context.Context, path string) error {
+func (s *Store) loadDump(ctx context.Context, path string) (Origin, error) {
 	if _, err := s.folder.fs.Size(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return Origin{}, nil
 	}
-	_, err := s.loadSnapshot(ctx, path)
-	return err
+	origin, _, err := s.loadSnapshot(ctx, path)
+	return origin, err
 }
 
 func (s *Store) loadLog(ctx context.Context, readLog logReader) error {
@@ -173,7 +176,7 @@ func (s *Store) loadLog(ctx context.Context, readLog logReader) error {
 		return err
 	}
 	s.expectBytes(logBytes)
-	snapshotBytes, err := s.loadSnapshot(ctx, s.folder.snapshotPath(s.folder.manifest.Snapshot))
+	_, snapshotBytes, err := s.loadSnapshot(ctx, s.folder.snapshotPath(s.folder.manifest.Snapshot))
 	if err != nil {
 		return err
 	}
@@ -186,19 +189,20 @@ func (s *Store) loadLog(ctx context.Context, readLog logReader) error {
 	})
 }
 
-func (s *Store) loadSnapshot(ctx context.Context, path string) (sizeBytes int64, err error) {
-	err = vfs.ReadFile(s.folder.fs, path, func(file *io.SectionReader) error {
+func (s *Store) loadSnapshot(ctx context.Context, path string) (origin Origin, sizeBytes int64, err error) {
+	err = vfs.ReadFile(s.folder.fs, path, func(file *io.SectionReader) (err error) {
 		sizeBytes = file.Size()
 		s.expectBytes(sizeBytes)
-		return s.dataset.LoadSnapshot(&progressReader{ctx, file, s})
+		origin, err = s.dataset.LoadSnapshot(&progressReader{ctx, file, s})
+		return err
 	})
 	switch {
 	case ctx.Err() != nil:
-		return 0, ctx.Err()
+		return origin, 0, ctx.Err()
 	case err != nil:
-		return 0, fmt.Errorf("cannot load %s: %w; if it is damaged or missing, restore it from a backup", path, err)
+		return origin, 0, fmt.Errorf("cannot load %s: %w; if it is damaged or missing, restore it from a backup", path, err)
 	}
-	return sizeBytes, nil
+	return origin, sizeBytes, nil
 }
 
 type progressReader struct {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"redoubt/internal/rdb"
 )
 
 // model is a Dataset that is only the list of its writes, each as "db:value".
@@ -23,7 +25,10 @@ type model struct {
 	beforePin, afterPin func(ctx context.Context)
 }
 
-const snapshotEnd = "end"
+const (
+	snapshotEnd   = "end"
+	endWithOrigin = "end %s %d db%s"
+)
 
 func command(name, argument string) string {
 	return fmt.Sprintf("*2\r\n$%d\r\n%s\r\n$%d\r\n%s\r\n", len(name), name, len(argument), argument)
@@ -42,7 +47,7 @@ func (m *model) add(entries ...string) {
 	m.changes.Add(int64(len(entries)))
 }
 
-func (m *model) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error {
+func (m *model) WriteSnapshot(ctx context.Context, w io.Writer, _ rdb.Dialect, pin func() Origin) error {
 	m.mu.Lock()
 	beforePin, afterPin := m.beforePin, m.afterPin
 	m.mu.Unlock()
@@ -50,8 +55,11 @@ func (m *model) WriteSnapshot(ctx context.Context, w io.Writer, pin func()) erro
 		beforePin(ctx)
 	}
 	m.mu.Lock()
-	pin()
+	origin := pin()
 	lines := append(slices.Clone(m.entries), snapshotEnd)
+	if origin.ID != "" {
+		lines[len(lines)-1] = fmt.Sprintf(endWithOrigin, origin.ID, origin.Offset, m.replayDB)
+	}
 	m.mu.Unlock()
 	if afterPin != nil {
 		afterPin(ctx)
@@ -66,20 +74,21 @@ func (m *model) duringSnapshots(beforePin, afterPin func(context.Context)) {
 	m.beforePin, m.afterPin = beforePin, afterPin
 }
 
-func (m *model) LoadSnapshot(r io.Reader) error {
+func (m *model) LoadSnapshot(r io.Reader) (origin Origin, err error) {
 	text, err := io.ReadAll(r)
 	if err != nil {
-		return err
+		return origin, err
 	}
 	lines := strings.Split(string(text), "\n")
-	if lines[len(lines)-1] != snapshotEnd {
-		return errors.New("the snapshot is not whole")
+	if !strings.HasPrefix(lines[len(lines)-1], snapshotEnd) {
+		return origin, errors.New("the snapshot is not whole")
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.add(lines[:len(lines)-1]...)
 	m.replayDB = "none"
-	return nil
+	_, _ = fmt.Sscanf(lines[len(lines)-1], endWithOrigin, &origin.ID, &origin.Offset, &m.replayDB)
+	return origin, nil
 }
 
 func (m *model) Replay(commands []byte) error {

@@ -143,7 +143,7 @@ func (r *rig) execute(context.Context) {
 	db := len(r.data.entries) / (3 * entriesPerWrite) % 3
 	first, second := fmt.Sprintf("%09d", serial.Add(1)), strings.Repeat("x", 300)
 	r.data.add(fmt.Sprint(db, ":", first), fmt.Sprint(db, ":", second))
-	if r.Logging() {
+	if r.Recording() {
 		end := r.Append(db, []byte(command("ADD", first)+command("ADD", second)))
 		if r.settings.AppendOnly && r.settings.Sync == wal.SyncAlways {
 			r.promise(end, len(r.data.entries))

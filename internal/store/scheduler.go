@@ -106,6 +106,7 @@ func (s *Store) supervise() {
 			return
 		case <-ticker.C:
 		}
+		s.makeRoom()
 		changes := s.dataset.Changes()
 		s.mu.Lock()
 		s.startPending()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"redoubt/internal/rdb"
 	"redoubt/internal/vfs"
 	"redoubt/internal/wal"
 )
@@ -26,6 +27,8 @@ func (s *Store) perform(ctx context.Context, j *job) error {
 		return s.compact(ctx, j)
 	case seeding:
 		return s.seed(ctx)
+	case exporting, replacing:
+		return j.work(ctx)
 	default:
 		return s.save(ctx, j)
 	}
@@ -57,7 +60,7 @@ func (s *Store) endLog() {
 
 // sweep removes what is no longer needed. The caller holds filesMu.
 func (s *Store) sweep() {
-	if err := s.folder.sweep(s.log); err != nil {
+	if err := s.folder.sweep(s.log, s.retainedFrom()); err != nil {
 		s.logger.Warn("Cannot remove files that are no longer needed", "cause", err)
 	}
 }
@@ -66,7 +69,11 @@ func (s *Store) sweep() {
 func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), publish func() error) error {
 	err := vfs.WriteFile(ctx, s.folder.fs, path, func(w io.Writer) error {
 		pins := 0
-		err := s.dataset.WriteSnapshot(ctx, w, func() { pins++; pin() })
+		err := s.dataset.WriteSnapshot(ctx, w, rdb.Redis, func() Origin {
+			pins++
+			pin()
+			return s.End()
+		})
 		if err == nil && pins != 1 {
 			err = errors.New("the snapshot is not of one instant")
 		}
@@ -161,19 +168,22 @@ func (s *Store) seed(ctx context.Context) error {
 func (s *Store) writeBase(ctx context.Context, pin func(), prepareLog func(adopt func(wal.Checkpoint) error) error) error {
 	f := s.folder
 	f.lastSnapshot++
-	path := f.snapshotPath(f.lastSnapshot)
-	adopt := func(from wal.Checkpoint) error {
-		sizeBytes, err := f.fs.Size(path)
-		if err = errors.Join(err, f.fs.SyncDir(f.dataDir)); err != nil {
-			return err
-		}
-		if err := f.replaceManifest(f.manifest.withLog(f.lastSnapshot, from)); err != nil {
-			return err
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.base, s.logIsTruth = base{from.Position, sizeBytes}, true
-		return nil
+	adopt := func(from wal.Checkpoint) error { return s.adoptBase(f.lastSnapshot, from) }
+	return s.writeSnapshot(ctx, f.snapshotPath(f.lastSnapshot), pin, func() error { return prepareLog(adopt) })
+}
+
+// adoptBase makes a snapshot, and the log from a checkpoint, the truth. The caller holds filesMu.
+func (s *Store) adoptBase(snapshot uint64, from wal.Checkpoint) error {
+	f := s.folder
+	sizeBytes, err := f.fs.Size(f.snapshotPath(snapshot))
+	if err = errors.Join(err, f.fs.SyncDir(f.dataDir)); err != nil {
+		return err
 	}
-	return s.writeSnapshot(ctx, path, pin, func() error { return prepareLog(adopt) })
+	if err := f.replaceManifestAndHistory(f.manifest.withLog(snapshot, from), s.History); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.base, s.logIsTruth = base{from.Position, sizeBytes}, true
+	return nil
 }

@@ -61,7 +61,7 @@ func (s *Store) Status() Status {
 		status.BaseBytes = s.base.sizeBytes
 		status.CurrentBytes = s.base.sizeBytes + int64(status.Appended-s.base.position)
 	}
-	if s.running != nil {
+	if s.running != nil && s.running.work == nil {
 		running := &status.Save
 		if s.running.kind.writesBase() {
 			running = &status.Compaction

@@ -12,6 +12,9 @@
 // the log. The last two are not commanded but follow from a difference between
 // the options and the files, so that they are retried until they are done.
 //
+// Replication takes its turn among these: an export sends a snapshot elsewhere,
+// and a replacement takes one in. See History for how two logs are told apart.
+//
 // Redis instead picks its files by the appendonly option. Then changing that
 // option between two runs silently loads an older state, or none.
 package store
@@ -29,6 +32,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"redoubt/internal/rdb"
 	"redoubt/internal/vfs"
 	"redoubt/internal/wal"
 )
@@ -38,9 +42,10 @@ type Dataset interface {
 	// WriteSnapshot calls pin exactly once, while no command runs, and then
 	// streams that instant to w as RDB. It gives up when ctx ends. Load may call
 	// it. It must fail rather than describe a dataset that was emptied for Reload.
-	WriteSnapshot(ctx context.Context, w io.Writer, pin func()) error
+	// The file records what pin returns.
+	WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() Origin) error
 	// LoadSnapshot fills the empty dataset, and verifies the checksum.
-	LoadSnapshot(r io.Reader) error
+	LoadSnapshot(r io.Reader) (Origin, error)
 	// Replay executes whole RESP commands, and does not keep the bytes.
 	Replay(commands []byte) error
 	// Changes counts changes and never goes back. It is called from any
@@ -72,7 +77,14 @@ type Options struct {
 	CompactPercent        int
 	CompactMinBytes       int64
 	StopWritesOnSaveError bool
-	Logger                *slog.Logger // slog's default if nil
+
+	// CopiesPrimary tells Load that the log will go on as a copy of a primary's stream.
+	CopiesPrimary bool
+	// Once the history is replicated, this much of the log before its snapshot is
+	// kept, or with the log off this much of its end.
+	RetainedLogBytes, MemoryBacklogBytes int64
+
+	Logger *slog.Logger // slog's default if nil
 
 	segmentBytes int64 // lets tests rotate often
 }
@@ -87,10 +99,12 @@ type Store struct {
 	log     *wal.Log
 	lock    io.Closer
 
-	logging   atomic.Bool
-	refusal   atomic.Pointer[error]
-	selects   atomic.Pointer[[]*wal.Prelude] // by database
-	loadBytes atomic.Int64
+	logging    atomic.Bool
+	replicated atomic.Bool             // writes are appended even while the log is off
+	history    atomic.Pointer[History] // changed under mu
+	refusal    atomic.Pointer[error]
+	selects    atomic.Pointer[[]*wal.Prelude] // by database
+	loadBytes  atomic.Int64
 
 	closing    context.Context
 	beginClose context.CancelFunc
@@ -109,6 +123,7 @@ type Store struct {
 	logIsTruth  bool // the MANIFEST is known to name the log that takes the appends
 	load        loadProgress
 	base        base
+	feeds       map[*Feed]struct{}
 	scheduler
 }
 
@@ -138,7 +153,8 @@ func Open(options Options, dataset Dataset, onCommit func()) (*Store, error) {
 	s := &Store{dataset: dataset, logger: options.Logger, lock: lock, folder: folder, options: options}
 	s.closing, s.beginClose = context.WithCancel(context.Background())
 	s.selects.Store(new([]*wal.Prelude))
-	s.lastSave = time.Now()
+	s.lastSave, s.feeds = time.Now(), make(map[*Feed]struct{})
+	s.history.Store(&History{ID: NewID()})
 	s.log = wal.New(wal.Options{
 		FS: options.FS, Dir: folder.dataDir, Policy: options.Sync, BacklogBytes: options.BacklogBytes, Logger: options.Logger,
 		MinSegmentBytes: options.segmentBytes, MaxSegmentBytes: options.segmentBytes,
@@ -153,9 +169,12 @@ func Open(options Options, dataset Dataset, onCommit func()) (*Store, error) {
 	return s, nil
 }
 
-// Logging reports whether writes must be passed to Append. It turns true only
-// inside pin or Load; an Append that races with its turning false is ignored.
+// Logging reports whether the log is on.
 func (s *Store) Logging() bool { return s.logging.Load() }
+
+// Recording reports whether writes must be passed to Append, for the disk or for replicas. It turns
+// true only inside pin, Load or Replace; an Append that races with its turning false is ignored.
+func (s *Store) Recording() bool { return s.logging.Load() || s.replicated.Load() }
 
 // Append logs whole RESP commands that ran in database db, and returns the
 // position that must be committed before their effects are shown.
@@ -166,6 +185,10 @@ func (s *Store) Append(db int, commands []byte) wal.Position {
 	}
 	return s.log.Append(selects[db], commands)
 }
+
+// AppendVerbatim logs whole RESP commands with no SELECT before them: a
+// primary's stream, or what concerns no database.
+func (s *Store) AppendVerbatim(commands []byte) wal.Position { return s.log.Append(nil, commands) }
 
 func (s *Store) extendSelects(db int) []*wal.Prelude {
 	s.mu.Lock()
@@ -190,6 +213,20 @@ func (s *Store) Commit() { s.log.Commit() }
 
 // Committed returns the position up to which replies may be released. It never goes back.
 func (s *Store) Committed() wal.Position { return s.log.Committed() }
+
+// AwaitCommit returns once a position is committed, or when ctx ends.
+func (s *Store) AwaitCommit(ctx context.Context, position wal.Position) error {
+	return s.log.AwaitCommit(ctx, position)
+}
+
+// Appended returns the end of the log.
+func (s *Store) Appended() wal.Position { return s.log.Appended() }
+
+// Oldest returns the first position that can be followed.
+func (s *Store) Oldest() wal.Position { return s.log.Oldest() }
+
+// Synced returns the position up to which the log is on the disk, if it is being written.
+func (s *Store) Synced() (position wal.Position, ok bool) { return s.log.Synced() }
 
 // Backlogged reports that so much awaits the disk that writers should pause.
 // onCommit follows when that ends.
@@ -256,6 +293,9 @@ func (s *Store) Reconfigure(options Options) error {
 	s.options = options
 	s.log.SetPolicy(options.Sync)
 	s.log.SetBacklog(options.BacklogBytes)
+	if s.replicated.Load() {
+		s.log.KeepInMemory(max(options.MemoryBacklogBytes, 1))
+	}
 	s.updateRefusal()
 	s.startPending()
 	return nil
@@ -265,6 +305,9 @@ func (s *Store) Reconfigure(options Options) error {
 func (s *Store) Close() error {
 	s.mu.Lock()
 	s.beginClose()
+	for feed := range s.feeds {
+		feed.end(ErrClosed)
+	}
 	s.mu.Unlock()
 	s.goroutines.Wait()
 	s.filesMu.Lock()

@@ -37,6 +37,7 @@ type frameHeader struct {
 	payloadBytes    int64
 	position        Position // of the payload's first byte
 	synced          Position
+	timeMicros      int64
 }
 
 // encodeFrame fills in the header at the start of frame, before its payload.
@@ -62,6 +63,7 @@ func (s salt) decodeFrameHeader(data []byte) (header frameHeader, ok bool) {
 		payloadBytes:    int64(byteOrder.Uint64(data[8:])),
 		position:        Position(byteOrder.Uint64(data[16:])),
 		synced:          Position(byteOrder.Uint64(data[24:])),
+		timeMicros:      int64(byteOrder.Uint64(data[32:])),
 	}
 	return header, header.payloadBytes >= 0
 }

@@ -17,6 +17,8 @@ type Checkpoint struct {
 	Offset  int64
 	// Position is where the snapshot was taken.
 	Position Position
+	// First is the segment with which the log began. Older ones are of another log.
+	First uint64
 }
 
 // Skip moves a log that is off forward, to where an earlier one ended.
@@ -38,7 +40,8 @@ func (l *Log) Begin() Position {
 func (l *Log) reset(on bool) Position {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.on, l.gathered, l.prelude = on, newBuffer(), nil
+	l.on, l.gathered, l.prelude, l.oldest = on, newBuffer(), nil, l.appended
+	l.backlog.oldest, l.backlog.newest = nil, nil
 	return l.appended
 }
 
@@ -55,10 +58,11 @@ func (l *Log) Attach(ctx context.Context, publish func(Checkpoint) error) error 
 	if err != nil {
 		return err
 	}
-	if err := publish(Checkpoint{Segment: sequence, Offset: first.offset, Position: l.begun}); err != nil {
+	if err := publish(Checkpoint{Segment: sequence, Offset: first.offset, Position: l.begun, First: sequence}); err != nil {
 		_ = first.file.Close()
 		return err
 	}
+	l.firstSequence.Store(sequence)
 	l.startWriter(first, l.begun, l.begun)
 	return nil
 }
@@ -105,12 +109,33 @@ func (l *Log) Checkpoint(rotate bool) (Checkpoint, error) {
 	return w.checkpoint(rotate)
 }
 
-// Prune removes the segments that replay from keep does not need. The zero
-// Checkpoint needs none.
-func (l *Log) Prune(keep Checkpoint) error {
+// Prune removes the segments that neither replay from keep needs, nor a follower
+// from a position. The zero Checkpoint keeps none at all.
+func (l *Log) Prune(keep Checkpoint, followedFrom Position) error {
 	if keep.Segment == 0 {
 		_ = l.options.FS.Remove(l.path(unfinishedSegmentName))
 		return l.removeSegments(0, math.MaxUint64)
 	}
-	return l.removeSegments(0, keep.Segment-1)
+	first, start := l.reachBack(keep, followedFrom)
+	if keep.First == l.firstSequence.Load() {
+		l.giveUpBefore(start)
+	}
+	return l.removeSegments(0, first-1)
+}
+
+// reachBack finds the segment that has a position, or else the earliest from which there is no gap.
+func (l *Log) reachBack(from Checkpoint, position Position) (sequence uint64, start Position) {
+	sequence = from.Segment
+	start, ok := l.startOf(sequence)
+	if !ok {
+		start = from.Position
+	}
+	for start > position && sequence > from.First {
+		earlier, ok := l.startOf(sequence - 1)
+		if !ok {
+			break
+		}
+		sequence, start = sequence-1, earlier
+	}
+	return sequence, start
 }

@@ -65,19 +65,22 @@ type Options struct {
 // Prelude is bytes that set the context for the payloads after them.
 type Prelude struct{ Bytes []byte }
 
-// Log is a write-ahead log. A new one is off, and ignores appends. Recover
-// continues one that is on the disk; Begin and Attach start a new one.
+// Log is a write-ahead log. A new one is off, and ignores appends unless it is to
+// KeepInMemory. Recover continues one that is on the disk; Begin and Attach start a new one.
 //
 // Recover, Begin, Attach, Detach, End and Prune must not run concurrently with
 // each other. Everything else is safe at any time.
 type Log struct {
-	options      Options
-	policy       atomic.Int32
-	writer       atomic.Pointer[writer] // nil while detached
-	committed    atomic.Int64
-	backlogged   atomic.Bool
-	backlogBytes atomic.Int64
-	faults       faults
+	options       Options
+	policy        atomic.Int32
+	writer        atomic.Pointer[writer] // nil while detached
+	committed     atomic.Int64
+	backlogged    atomic.Bool
+	backlogBytes  atomic.Int64
+	faults        faults
+	nextCommit    atomic.Pointer[chan struct{}] // nil unless someone waits for it
+	precondition  atomic.Pointer[func() error]
+	firstSequence atomic.Uint64 // from this segment on, the log has no gap
 
 	begun        Position // by the last Begin
 	lastSequence uint64   // no segment of an earlier attachment has a higher number
@@ -89,6 +92,8 @@ type Log struct {
 	gathered  []byte // room for a frame header, then the payloads
 	appended  Position
 	prelude   *Prelude
+	oldest    Position // in the files
+	backlog   backlog
 }
 
 // New returns a log that is off, at position zero.
@@ -109,19 +114,22 @@ func newBuffer() []byte { return make([]byte, frameHeaderBytes, bufferBytes) }
 func (l *Log) Append(prelude *Prelude, payload []byte) Position {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.on {
+	if !l.on && l.backlog.limitBytes == 0 {
 		return l.appended
 	}
+	var before []byte
 	if prelude != l.prelude && prelude != nil {
-		l.prelude = prelude
-		l.gathered = append(l.gathered, prelude.Bytes...)
-		l.appended += Position(len(prelude.Bytes))
+		l.prelude, before = prelude, prelude.Bytes
 	}
-	l.gathered = append(l.gathered, payload...)
-	l.appended += Position(len(payload))
 	if !l.unflushed.Load() {
 		l.unflushed.Store(true)
 	}
+	if !l.on {
+		l.remember(before, payload)
+		return l.appended
+	}
+	l.gathered = append(append(l.gathered, before...), payload...)
+	l.appended += Position(len(before) + len(payload))
 	if l.overLimit() {
 		l.backlogged.Store(true)
 	}
@@ -136,7 +144,25 @@ func (l *Log) Flush() {
 	}
 	if w := l.writer.Load(); w != nil {
 		w.flush()
+	} else {
+		l.mu.Lock() // the append that raised the flag has then finished
+		l.announceCommit()
+		l.mu.Unlock()
 	}
+}
+
+// Require has step succeed before any more is written to the files. Until it
+// does, the log has a Fault. It takes the place of an earlier one that is outstanding.
+func (l *Log) Require(step func() error) { l.precondition.Store(&step) }
+
+func (l *Log) meetPrecondition() error {
+	for step := l.precondition.Load(); step != nil; step = l.precondition.Load() {
+		if err := (*step)(); err != nil {
+			return err
+		}
+		l.precondition.CompareAndSwap(step, nil)
+	}
+	return nil
 }
 
 // CommitIsQuick reports that what has been appended needs a sync, and that the
@@ -175,6 +201,14 @@ func (l *Log) Appended() Position {
 // Committed returns the position up to which writes may be acknowledged.
 func (l *Log) Committed() Position { return Position(l.committed.Load()) }
 
+// Synced returns the position up to which the log is durable, unless it is detached.
+func (l *Log) Synced() (position Position, attached bool) {
+	if w := l.writer.Load(); w != nil {
+		return Position(w.synced.Load()), true
+	}
+	return 0, false
+}
+
 // Backlogged reports that so much is uncommitted that writers should pause.
 // OnCommit follows when that ends.
 func (l *Log) Backlogged() bool { return l.backlogged.Load() }
@@ -210,5 +244,6 @@ func (l *Log) commit(position Position) {
 		l.backlogged.Store(l.overLimit())
 	}
 	l.mu.Unlock()
+	l.announceCommit()
 	l.options.OnCommit()
 }

@@ -159,7 +159,7 @@ func TestReplayStartsInsideAFrameAfterPruning(t *testing.T) {
 			r.add(20)
 			from.Position = r.Mark()
 			r.write(40, 1900)
-			must(t, r.Prune(from))
+			must(t, r.Prune(from, from.Position))
 			if _, kept := files(t, r.disk)[r.segmentPath(2)]; kept == rotate {
 				t.Errorf("segment 2 was kept: %t", kept)
 			}

@@ -34,6 +34,11 @@ func (l *Log) Recover(ctx context.Context, from Checkpoint, replay func(payload 
 	}
 	l.Skip(r.position)
 	l.reset(true)
+	_, oldest := l.reachBack(from, 0)
+	l.firstSequence.Store(from.First)
+	l.mu.Lock()
+	l.oldest = oldest
+	l.mu.Unlock()
 	active, err := l.repair(ctx, r, torn)
 	if err != nil {
 		_ = l.setFault(syncFault, err)

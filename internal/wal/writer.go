@@ -154,8 +154,8 @@ func (w *writer) writeOutstanding() error {
 	if len(w.frame) == frameHeaderBytes {
 		return nil
 	}
-	var err error
-	if w.active.offset+int64(len(w.frame))+frameHeaderBytes > w.active.sizeBytes {
+	err := w.log.meetPrecondition()
+	if err == nil && w.active.offset+int64(len(w.frame))+frameHeaderBytes > w.active.sizeBytes {
 		err = w.rotate()
 	}
 	if err == nil {
@@ -250,7 +250,7 @@ func (w *writer) checkpoint(rotate bool) (Checkpoint, error) {
 	if err == nil && rotate {
 		err = w.rotate()
 	}
-	return Checkpoint{Segment: w.active.sequence, Offset: w.active.offset, Position: w.written}, err
+	return Checkpoint{Segment: w.active.sequence, Offset: w.active.offset, Position: w.written, First: w.log.firstSequence.Load()}, err
 }
 
 func (w *writer) close() error {
