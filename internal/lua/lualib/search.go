@@ -25,14 +25,15 @@ func (p *patterns) compile(l *lua.State, text string) *pattern.Pattern {
 	}
 	l.Work(4 * len(text))
 	l.Charge(pattern.Bytes(text))
-	compiled := pattern.Compile(text)
-	if len(text) <= maxCachedPatternBytes {
-		if len(p.compiled)%maxCachedPatterns == 0 {
-			p.compiled = map[string]*pattern.Pattern{}
-		}
-		p.compiled[text] = compiled
+	if len(text) > maxCachedPatternBytes {
+		return pattern.Compile(text)
 	}
-	return compiled
+	if p.compiled == nil || len(p.compiled) == maxCachedPatterns {
+		p.compiled = map[string]*pattern.Pattern{}
+	}
+	text = strings.Clone(text) // it may be part of something large
+	p.compiled[text] = pattern.Compile(text)
+	return p.compiled[text]
 }
 
 func (p *patterns) search(l *lua.State, compiled *pattern.Pattern, subject string, from int) bool {

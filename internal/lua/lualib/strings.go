@@ -80,8 +80,8 @@ func stringRep(l *lua.State) int {
 	if count > 0 && len(text) > lua.MaxStringBytes/count {
 		l.Raise(lua.String("not enough memory"))
 	}
-	l.Work(len(text) * count / bytesPerWork)
 	l.Charge(len(text) * count)
+	l.Work(1) // so that the hook hears of the copying before it is done
 	return l.Return(lua.String(strings.Repeat(text, count)))
 }
 
