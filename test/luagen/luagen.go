@@ -8,8 +8,8 @@
 //
 // In a grammar, "name: a | b" defines a rule, and indented lines add choices.
 // "3* a" makes a choice three times as likely, "<name>" expands a rule, and
-// "<1..9>" is a number. Deep in an expansion a rule takes its first choice,
-// which must therefore lead to an end.
+// "<1..9>" is a number. Deep in an expansion, a choice that would go deeper gives
+// way to the rule's first, which must therefore lead to an end.
 package luagen
 
 import (
@@ -25,7 +25,7 @@ var files embed.FS
 
 const (
 	maxDepth      = 14
-	maxExpansions = 1500
+	maxExpansions = 1000
 )
 
 var (
@@ -95,9 +95,9 @@ func (g *Generator) expand(rule string, depth int) string {
 	if choices == nil {
 		panic("no rule is named " + rule)
 	}
-	choice := choices[0]
-	if g.expansions++; depth < maxDepth && g.expansions < maxExpansions {
-		choice = choices[g.rng.IntN(len(choices))]
+	choice := choices[g.rng.IntN(len(choices))]
+	if g.expansions++; (depth > maxDepth || g.expansions > maxExpansions) && placeholder.MatchString(choice) {
+		choice = choices[0]
 	}
 	return placeholder.ReplaceAllStringFunc(choice, func(inner string) string {
 		return g.expand(inner[1:len(inner)-1], depth+1)
