@@ -14,10 +14,10 @@ func (l *State) openBase() {
 		native Native
 	}{
 		{"assert", baseAssert}, {"collectgarbage", baseCollectGarbage}, {"error", baseError},
-		{"gcinfo", baseGCInfo}, {"getfenv", baseGetfenv}, {"getmetatable", baseGetMetatable},
-		{"load", baseLoad}, {"loadstring", baseLoadString}, {"newproxy", baseNewProxy}, {"pcall", basePCall},
+		{"gcinfo", baseGCInfo}, {"getmetatable", baseGetMetatable},
+		{"load", baseLoad}, {"loadstring", baseLoadString}, {"pcall", basePCall},
 		{"rawequal", baseRawEqual}, {"rawget", baseRawGet}, {"rawset", baseRawSet}, {"select", baseSelect},
-		{"setfenv", baseSetfenv}, {"setmetatable", baseSetMetatable}, {"tonumber", baseToNumber},
+		{"setmetatable", baseSetMetatable}, {"tonumber", baseToNumber},
 		{"tostring", baseToString}, {"type", baseType}, {"unpack", baseUnpack}, {"xpcall", baseXPCall},
 	} {
 		g.Register(f.name, f.native)
@@ -196,18 +196,25 @@ func baseSetMetatable(l *State) int {
 	return l.Return(t.Value())
 }
 
-// baseNewProxy makes a userdata with no metatable, a new one, or that of another.
-func baseNewProxy(l *State) int {
-	l.Charge(userdataBytes)
-	proxy := &userdata{}
-	switch model := l.Arg(1); {
-	case !model.Truthy():
-	case model.Type() == TypeBoolean:
-		proxy.meta = l.NewTable(0, 0)
-	case model.userdata() != nil && model.userdata().meta != nil:
-		proxy.meta = model.userdata().meta
+func baseGCInfo(l *State) int { return l.Return(Int(l.MemoryInUse() / 1024)) }
+
+// baseCollectGarbage leaves collecting to Go. The options that would steer a
+// collector change nothing, and answer as if Lua's defaults were still set.
+func baseCollectGarbage(l *State) int {
+	const defaultPercent = 200
+	var result Value
+	switch option := l.OptString(1, "collect"); option {
+	case "count":
+		result = Number(float64(l.MemoryInUse()) / 1024)
+	case "collect", "stop", "restart":
+		result = Int(0)
+	case "step":
+		result = Bool(true)
+	case "setpause", "setstepmul":
+		result = Int(defaultPercent)
 	default:
-		l.ArgError(1, "boolean or proxy expected")
+		l.ArgError(1, "invalid option '"+option+"'")
 	}
-	return l.Return(object(proxy, TypeUserdata))
+	l.OptInt(2, 0)
+	return l.Return(result)
 }

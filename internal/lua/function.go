@@ -58,8 +58,8 @@ func (l *State) Load(c *Chunk, env *Table) *Function {
 // Value returns f as a Value.
 func (f *Function) Value() Value { return object(f, TypeFunction) }
 
-// SetEnv sets the table in which a Lua function finds its globals. A script can
-// change its own with setfenv, so set it again before each run.
+// SetEnv sets the table in which a Lua function finds its globals. After
+// OpenDeprecated a script can change its own, so set it again before each run.
 func (f *Function) SetEnv(env *Table) { f.env = env }
 
 // newClosure instantiates a child of the function whose registers start at base.

@@ -51,7 +51,7 @@ func (t *Table) home(key Value) int {
 // findNode returns the index of the node with key, or -1. Anyone can make keys
 // collide under a known hash, so each step along a chain counts as work.
 func (t *Table) findNode(key Value) int {
-	if len(t.nodes) == 0 {
+	if len(t.nodes) == 0 || key.IsNil() {
 		return -1
 	}
 	if key.IsString() {

@@ -16,7 +16,7 @@ func Apply(a float64, operator Token, b float64) float64 {
 	case Modulo:
 		return Mod(a, b)
 	default:
-		return math.Pow(a, b)
+		return Pow(a, b)
 	}
 }
 

@@ -234,8 +234,6 @@ func (x *lexer) scanLongText(width int, what string) string {
 		switch c := x.peek(0); {
 		case x.atEnd():
 			x.fail("unfinished long "+what, "")
-		case width == 2 && c == '[' && x.peek(1) == '[':
-			x.fail("nesting of [[...]] is deprecated", "[")
 		case isNewline(c):
 			x.skipNewline()
 			text = append(text, '\n')
