@@ -71,7 +71,8 @@ var token = regexp.MustCompile(`\s*([\w.]+|"[^"]*"|[=~<>]=|\S)`)
 func TestDamagedScriptsEndAsInRedis(t *testing.T) {
 	var scripts [][]string
 	for _, e := range readExamples(t, "testdata/language.txt", "testdata/errors.txt") {
-		if !strings.Contains(e.line, "rep(") {
+		// Where rep hits a limit depends on the driver; in Redis, setfenv(0) outlasts its script.
+		if !strings.Contains(e.line, "rep(") && !strings.Contains(e.line, "setfenv") {
 			scripts = append(scripts, token.FindAllString(e.source(), -1))
 		}
 	}

@@ -35,13 +35,14 @@ reload:
 			*call.function.upvalues[in.b].value = r[in.a]
 			continue
 
+		// Colliding keys can make any lookup long, so these watch the work too.
 		case opGetGlobal:
-			if v := call.function.env.field(in.k); !v.IsNil() {
+			if v := call.function.env.field(in.k); !v.IsNil() && l.work >= 0 {
 				r[in.a] = v
 				continue
 			}
 		case opGetField:
-			if t := r[in.b].Table(); t != nil {
+			if t := r[in.b].Table(); t != nil && l.work >= 0 {
 				if v := t.field(in.k); !v.IsNil() || t.meta.lacks(eventIndex) {
 					r[in.a] = v
 					continue
@@ -69,7 +70,7 @@ reload:
 				}
 			}
 		case opSetField:
-			if t := r[in.a].Table(); t != nil && !t.readOnly {
+			if t := r[in.a].Table(); t != nil && !t.readOnly && l.work >= 0 {
 				if i := t.findText(in.k); i >= 0 && !t.nodes[i].value.IsNil() {
 					t.nodes[i].value = r[in.c]
 					continue

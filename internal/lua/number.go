@@ -39,9 +39,6 @@ func FormatNumber(f float64) string {
 // white space around it, up to the end or a zero byte.
 func ParseNumber(s string) (float64, bool) { return syntax.ParseNumber(s) }
 
-// Pow is a ^ b, and C's pow.
-func Pow(a, b float64) float64 { return syntax.Pow(a, b) }
-
 // Truncate converts as C does on x86-64, where NaN and whatever is out of range
 // become the least integer.
 func Truncate(f float64) int64 {

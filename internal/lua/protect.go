@@ -18,6 +18,7 @@ func (l *State) begin(top int) checkpoint {
 
 func (l *State) restore(c *checkpoint) {
 	l.closeUpvalues(c.top)
+	clear(l.stack[c.top:max(c.top, l.liveTop())]) // or it would still count as in use
 	l.base, l.top, l.depth = c.base, c.top, c.depth
 	l.nesting, l.memory.held, l.handling = c.nesting, c.held, c.handling
 	l.dropFrames()

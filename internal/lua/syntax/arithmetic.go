@@ -1,6 +1,10 @@
 package syntax
 
-import "math"
+import (
+	"math"
+
+	"redoubt/internal/lua/lualib/libm"
+)
 
 // Apply computes one of the six arithmetic operators.
 func Apply(a float64, operator Token, b float64) float64 {
@@ -16,7 +20,7 @@ func Apply(a float64, operator Token, b float64) float64 {
 	case Modulo:
 		return Mod(a, b)
 	default:
-		return Pow(a, b)
+		return libm.Pow(a, b)
 	}
 }
 
