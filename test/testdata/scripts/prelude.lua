@@ -5,8 +5,11 @@ local function describe(value, depth)
   if kind == "string" then return '"' .. value .. '"' end
   if kind == "nil" or kind == "boolean" then return tostring(value) end
   if kind ~= "table" or depth == 0 then return kind end
-  local parts = {}
-  for k, v in next, value do parts[#parts + 1] = describe(k, 0) .. "=" .. describe(v, depth - 1) end
+  local parts, byAddress = {}, false
+  for k, v in next, value do
+    parts[#parts + 1], byAddress = describe(k, 0) .. "=" .. describe(v, depth - 1), byAddress or type(k) == "table"
+  end
+  if byAddress then table.sort(parts) end
   return "{" .. table.concat(parts, " ") .. "}"
 end
 local function show(...)

@@ -56,6 +56,7 @@ type step struct {
 	capture   uint8
 	set       *byteSet
 	text      string
+	follower  *byteSet // if not nil, holds the byte after this step in every match
 }
 
 // CaptureKind says what a capture yields.
@@ -96,7 +97,7 @@ func IsPlain(text string) bool {
 
 // Bytes bounds the memory that compiling and matching text take.
 func Bytes(text string) int {
-	const patternBytes, stepBytes = 128, 32 + 32 + 24 // a step, its set and its choice
+	const patternBytes, stepBytes = 128, 40 + 32 + 24 // a step, its set and its choice
 	return patternBytes + stepBytes*mostSteps(text)
 }
 
@@ -123,6 +124,9 @@ func Compile(text string) *Pattern {
 		text = text[p.addStep(text):]
 	}
 	p.first = firstByteOf(p.steps)
+	for i := range p.steps {
+		p.steps[i].follower = firstByteOf(p.steps[i+1:])
+	}
 	return p
 }
 

@@ -114,7 +114,7 @@ func (m *Matcher) matchAt(p *Pattern, subject string, at int, choices []choice) 
 		}
 		m.spend(1 + at - before)
 		if !ok {
-			if choices = p.backtrack(subject, choices); len(choices) == 0 {
+			if choices = m.backtrack(p, subject, choices); len(choices) == 0 {
 				return -1, nil
 			}
 			i, at = choices[len(choices)-1].step, choices[len(choices)-1].at
@@ -124,20 +124,34 @@ func (m *Matcher) matchAt(p *Pattern, subject string, at int, choices []choice) 
 }
 
 // backtrack moves the latest choice that can move, and drops those after it.
-func (p *Pattern) backtrack(subject string, choices []choice) []choice {
+func (m *Matcher) backtrack(p *Pattern, subject string, choices []choice) []choice {
 	for ; len(choices) > 0; choices = choices[:len(choices)-1] {
 		c := &choices[len(choices)-1]
-		if s := &p.steps[c.step]; s.operation == lazy {
-			if c.at < len(subject) && s.set.has(subject[c.at]) {
-				c.at++
-				break
-			}
-		} else if c.at > c.least {
-			c.at--
+		before := c.at
+		moved := c.move(&p.steps[c.step], subject)
+		m.spend(max(c.at-before, before-c.at))
+		if moved {
 			break
 		}
 	}
 	return choices
+}
+
+// move goes to the next end after which the match could go on.
+func (c *choice) move(s *step, subject string) bool {
+	for {
+		switch {
+		case s.operation != lazy && c.at > c.least:
+			c.at--
+		case s.operation == lazy && c.at < len(subject) && s.set.has(subject[c.at]):
+			c.at++
+		default:
+			return false
+		}
+		if s.follower == nil || s.follower.has(byteAt(subject, c.at)) {
+			return true
+		}
+	}
 }
 
 // skipBalanced returns how far it read, even if it found no match.
