@@ -10,91 +10,96 @@ import (
 	"redoubt/internal/rdb"
 )
 
-// loader stores keys a batch at a time. Each new key misses the cache in its
-// table, and the misses of a batch overlap.
+// loader decodes one batch of keys while another goroutine stores the one
+// before. The two take about as long as each other.
 type loader struct {
-	space *keyspace.Keyspace
-	view  keyspace.View
+	in   *rdb.Reader
+	view keyspace.View
 
-	batch  []loadedKey // all of the view's database
-	hashes []uint64    // of the same keys
-	bytes  []byte      // their names and strings, which the reader is about to overwrite
+	filling, storing *keyBatch
+	stored           chan error // nil unless a batch is being stored
 }
 
-type loadedKey struct {
-	name      []byte
-	value     keyspace.Value
-	endOffset int64
+type keyBatch struct {
+	db         int
+	keys       []keyspace.NewKey
+	endOffsets []int64
+	bytes      []byte // names and values, which the reader is about to overwrite
 }
 
 const (
-	loaderBatchKeys  = 32
-	loaderBatchBytes = 64 << 10
+	loaderBatchKeys  = 2048
+	loaderBatchBytes = 512 << 10
 )
 
 // loadKeys fills an empty keyspace with all that in yields, expired or not.
 func loadKeys(space *keyspace.Keyspace, in *rdb.Reader) error {
-	l := loader{space: space, view: space.NewView(nil), bytes: make([]byte, 0, loaderBatchBytes)}
-	l.view.Expiry = keyspace.KeepExpired
-	for {
-		record, err := in.Next()
-		if err == nil {
-			err = l.add(record, in.Offset())
-		} else if errors.Is(err, io.EOF) {
-			return l.flush()
+	l := loader{in: in, view: space.NewView(nil), filling: new(keyBatch), storing: new(keyBatch)}
+	var err error
+	for err == nil {
+		var record *rdb.Record
+		if record, err = in.Next(); err == nil {
+			err = l.add(record)
 		}
-		if err != nil {
+	}
+	if errors.Is(err, io.EOF) {
+		err = l.handOver()
+	}
+	return errors.Join(l.await(), err)
+}
+
+func (l *loader) add(record *rdb.Record) error {
+	if databases := l.view.Databases(); record.DB >= databases {
+		return errTooFewDatabases(databases)
+	}
+	if b := l.filling; record.DB != b.db || len(b.keys) == loaderBatchKeys || len(b.bytes) >= loaderBatchBytes {
+		if err := l.handOver(); err != nil {
 			return err
 		}
 	}
-}
-
-func (l *loader) add(record *rdb.Record, endOffset int64) error {
-	if record.DB != l.view.DB {
-		if record.DB >= l.view.Databases() {
-			return errTooFewDatabases(l.view.Databases())
-		}
-		if err := l.flush(); err != nil {
-			return err
-		}
-		l.view.DB = record.DB
+	b, key := l.filling, keyspace.NewKey{Name: record.Key, Value: records.ValueOf(record)}
+	if key.Value.Large == nil {
+		l.in.Recycle()
 	}
-	mayWait := len(l.batch) < loaderBatchKeys && len(l.bytes)+len(record.Key)+len(record.String) <= loaderBatchBytes
-	if mayWait {
-		record.Key, record.String = l.keep(record.Key), l.keep(record.String)
+	isHuge := len(key.Name)+len(key.Value.Bytes) > loaderBatchBytes
+	if !isHuge {
+		key.Name, key.Value.Bytes = b.keep(key.Name), b.keep(key.Value.Bytes)
 	}
-	l.batch = append(l.batch, loadedKey{record.Key, records.ValueOf(record), endOffset})
-	if l.hashes = append(l.hashes, l.space.Hash(record.Key)); mayWait {
-		return nil
+	b.db, b.keys, b.endOffsets = record.DB, append(b.keys, key), append(b.endOffsets, l.in.Offset())
+	if isHuge { // waiting costs less than another copy
+		return errors.Join(l.handOver(), l.await())
 	}
-	return l.flush()
-}
-
-func (l *loader) keep(text []byte) []byte {
-	l.bytes = append(l.bytes, text...)
-	return l.bytes[len(l.bytes)-len(text):]
-}
-
-func (l *loader) flush() error {
-	l.space.Prefetch(l.view.DB, l.hashes)
-	for i := range l.batch {
-		if key := &l.batch[i]; !l.store(key, l.hashes[i]) {
-			return fmt.Errorf("%w: the key that ends at offset %d occurs twice", rdb.ErrCorrupt, key.endOffset)
-		}
-	}
-	l.batch, l.hashes, l.bytes = l.batch[:0], l.hashes[:0], l.bytes[:0]
 	return nil
 }
 
-func (l *loader) store(key *loadedKey, hash uint64) (isNew bool) {
-	stripe := l.space.StripeOf(hash)
-	l.space.Lock(stripe)
-	defer l.space.Unlock(stripe)
-	var old keyspace.Value
-	if l.view.Load(key.name, &old) {
-		return false
+func (b *keyBatch) keep(text []byte) []byte {
+	b.bytes = append(b.bytes, text...)
+	return b.bytes[len(b.bytes)-len(text):]
+}
+
+// handOver starts to store the batch that was being filled.
+func (l *loader) handOver() error {
+	if err := l.await(); err != nil {
+		return err
 	}
-	l.view.Put(key.name, key.value)
-	l.view.Logged(0)
-	return true
+	full, stored := l.filling, make(chan error, 1)
+	l.filling, l.storing, l.stored = l.storing, full, stored
+	go func() { stored <- full.storeIn(&l.view) }()
+	return nil
+}
+
+func (l *loader) await() (err error) {
+	if l.stored != nil {
+		err, l.stored = <-l.stored, nil
+	}
+	return err
+}
+
+func (b *keyBatch) storeIn(view *keyspace.View) error {
+	view.DB = b.db
+	if added := view.AddAll(b.keys); added < len(b.keys) {
+		return fmt.Errorf("%w: the key that ends at offset %d occurs twice", rdb.ErrCorrupt, b.endOffsets[added])
+	}
+	b.keys, b.endOffsets, b.bytes = b.keys[:0], b.endOffsets[:0], b.bytes[:0]
+	return nil
 }

@@ -15,9 +15,7 @@ func (k *Keyspace) Prefetch(db int, hashes []uint64) {
 		}
 		tried |= one
 		if seg, tag := k.segmentIfHeld(held, db, hash); seg != nil {
-			home := seg.home(tag)
-			lowlevel.Prefetch(&seg.slots[home])
-			lowlevel.Prefetch(&seg.slots[min(home+cacheLineBytes/slotBytes-1, len(seg.slots)-1)])
+			seg.prefetchHome(tag)
 		}
 	}
 	for _, hash := range hashes {
@@ -33,6 +31,12 @@ func (k *Keyspace) Prefetch(db int, hashes []uint64) {
 }
 
 const cacheLineBytes = 64
+
+func (s *segment) prefetchHome(tag uint32) {
+	home := s.home(tag)
+	lowlevel.Prefetch(&s.slots[home])
+	lowlevel.Prefetch(&s.slots[min(home+cacheLineBytes/slotBytes-1, len(s.slots)-1)])
+}
 
 func (k *Keyspace) segmentIfHeld(held Stripes, db int, hash uint64) (seg *segment, tag uint32) {
 	if held&k.StripeOf(hash) == 0 {

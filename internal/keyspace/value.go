@@ -3,6 +3,7 @@ package keyspace
 import (
 	"strconv"
 
+	"redoubt/internal/numeric"
 	"redoubt/internal/types"
 )
 
@@ -52,6 +53,13 @@ func (v *Value) Text(digits *Digits) []byte {
 		return strconv.AppendInt(digits[:0], v.Integer, 10)
 	}
 	return v.Bytes
+}
+
+// noticeInteger has a string in the form of a number stored as one.
+func (v *Value) noticeInteger() {
+	if v.Kind == types.String && !v.IsInteger && len(v.Bytes) <= len(Digits{}) {
+		v.Integer, v.IsInteger = numeric.ParseInt(v.Bytes)
+	}
 }
 
 // asBytes is for a box, which holds a number only beside a very long key.

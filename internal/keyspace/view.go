@@ -5,7 +5,6 @@ import (
 
 	"time"
 
-	"redoubt/internal/numeric"
 	"redoubt/internal/offheap"
 	"redoubt/internal/types"
 )
@@ -177,9 +176,7 @@ func (v *View) Put(key []byte, value Value) { v.put(key, &value, false) }
 
 // put leaves a key that exists its clock, unless the value brings its own.
 func (v *View) put(key []byte, value *Value, bringsClock bool) {
-	if value.Kind == types.String && !value.IsInteger && len(value.Bytes) <= len(Digits{}) {
-		value.Integer, value.IsInteger = numeric.ParseInt(value.Bytes)
-	}
+	value.noticeInteger()
 	var at location
 	if v.locate(&at, key); at.table == nil {
 		at.table = v.space.newTable()

@@ -1,105 +1,107 @@
 package rdb
 
 import (
-	"encoding/binary"
-	"math"
-	"strconv"
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+	"slices"
 
 	"redoubt/internal/types"
-	"redoubt/internal/types/hash"
-	"redoubt/internal/types/list"
-	"redoubt/internal/types/set"
 	"redoubt/internal/types/zset"
 )
 
 // A builder makes a collection from a flat run of elements, in which fields
-// alternate with values and members with scores. It keeps no element.
-type builder interface {
-	add(element []byte) error
-	finish() (types.Collection, error)
+// alternate with values and members with scores. It gathers them in batches and
+// makes the first at once, since adding to a packed collection means searching
+// it. Nearly every collection is one batch, and the memory serves the next.
+type builder struct {
+	limits     *types.Limits
+	shape      *shape
+	collection types.Collection // nil until the first batch is in
+
+	batch [][]byte
+	bytes []byte // of the batch
+	names []uint16
+	draft zset.Draft
+
+	spares [types.KindCount]types.Collection // that nobody uses any more
 }
 
-type listBuilder struct{ list *list.List }
+// A batch is longer than the default limits on packing.
+const (
+	batchElements = 2048
+	batchBytes    = 128 << 10
+)
 
-func newList(*types.Limits) builder { return listBuilder{new(list.List)} }
+func (b *builder) start(shape *shape) {
+	b.shape, b.collection, b.batch, b.bytes = shape, nil, b.batch[:0], b.bytes[:0]
+}
 
-func (b listBuilder) add(element []byte) error {
-	b.list.PushBack(element)
+// add copies the element.
+func (b *builder) add(element []byte) error {
+	start := len(b.bytes)
+	b.bytes = append(b.bytes, element...)
+	b.batch = append(b.batch, b.bytes[start:])
+	if (len(b.batch) >= batchElements || len(b.bytes) >= batchBytes) && len(b.batch)%b.shape.width == 0 {
+		return b.flush()
+	}
 	return nil
 }
 
-func (b listBuilder) finish() (types.Collection, error) { return b.list, nil }
-
-type setBuilder struct {
-	set    *set.Set
-	limits *types.Limits
-}
-
-func newSet(limits *types.Limits) builder { return &setBuilder{new(set.Set), limits} }
-
-func (b *setBuilder) add(member []byte) error {
-	return requireNew(b.set.Add(member, b.limits), member)
-}
-
-func (b *setBuilder) finish() (types.Collection, error) { return b.set, nil }
-
-// pairBuilder holds each name back until its value or score arrives.
-type pairBuilder struct {
-	collection types.Collection
-	put        func(name, value []byte) error
-	name       []byte
-	hasName    bool
-}
-
-func (b *pairBuilder) add(element []byte) error {
-	if b.hasName = !b.hasName; b.hasName {
-		b.name = append(b.name[:0], element...)
-		return nil
+func (b *builder) finish() (types.Collection, error) {
+	if spare := len(b.batch) % b.shape.width; spare > 0 {
+		return nil, corruptf("element %s lacks its value, score or time", quote(b.batch[len(b.batch)-spare]))
 	}
-	return b.put(b.name, element)
+	err := b.flush()
+	return b.collection, err
 }
 
-func (b *pairBuilder) finish() (types.Collection, error) {
-	if b.hasName {
-		return nil, corruptf("element %s lacks its value or score", quote(b.name))
+func (b *builder) flush() (err error) {
+	batch := b.batch
+	if b.batch, b.bytes = b.batch[:0], b.bytes[:0]; b.collection == nil {
+		b.collection, err = b.shape.make(b, batch)
+		return err
 	}
-	return b.collection, nil
+	return b.extend(b.collection, batch)
 }
 
-func newHash(limits *types.Limits) builder {
-	h := new(hash.Hash)
-	return &pairBuilder{collection: h, put: func(field, value []byte) error {
-		return requireNew(h.Set(field, value, limits), field)
-	}}
+func (b *builder) extend(collection types.Collection, batch [][]byte) error {
+	for member := range slices.Chunk(batch, b.shape.width) {
+		if err := b.shape.add(collection, member, b.limits); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// sortedSetOf builds sorted sets whose scores decode reads; NaN stands for a bad one.
-func sortedSetOf(decode func([]byte) float64) func(*types.Limits) builder {
-	return func(limits *types.Limits) builder {
-		z := new(zset.SortedSet)
-		return &pairBuilder{collection: z, put: func(member, encoded []byte) error {
-			score := decode(encoded)
-			if math.IsNaN(score) {
-				return corruptf("the score of %s is not a number", quote(member))
+func spareOrNew[T any, C interface {
+	*T
+	types.Collection
+}](b *builder) C {
+	spare := &b.spares[C(nil).Kind()]
+	if c, ok := (*spare).(C); ok {
+		*spare = nil
+		return c
+	}
+	return new(T)
+}
+
+var nameSeed = maphash.MakeSeed()
+
+// requireDistinct checks the first element of each member, in an open table of their places in the batch.
+func (b *builder) requireDistinct(batch [][]byte) error {
+	size := 2 << bits.Len(uint(len(batch)))
+	b.names = append(b.names[:0], make([]uint16, size)...)
+	for i := 0; i < len(batch); i += b.shape.width {
+		at := int(maphash.Bytes(nameSeed, batch[i])) & (size - 1)
+		for ; b.names[at] != 0; at = (at + 1) & (size - 1) {
+			if bytes.Equal(batch[b.names[at]-1], batch[i]) {
+				return requireNew(false, batch[i])
 			}
-			if score == 0 && math.Signbit(score) {
-				z.Unpack() // only the large form keeps the sign
-			}
-			return requireNew(z.Set(member, score, limits), member)
-		}}
+		}
+		b.names[at] = uint16(i + 1)
 	}
-}
-
-func binaryScore(encoded []byte) float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64(encoded))
-}
-
-func textScore(text []byte) float64 {
-	score, err := strconv.ParseFloat(string(text), 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return score
+	return nil
 }
 
 func requireNew(added bool, element []byte) error {

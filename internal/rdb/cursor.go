@@ -23,7 +23,14 @@ func (c *cursor) bytes(n uint32) []byte {
 	return c.data[c.next-int(n) : c.next]
 }
 
-func (c *cursor) byte() byte { return byte(c.unsigned(1)) }
+func (c *cursor) byte() byte {
+	if c.next >= len(c.data) {
+		c.broken = true
+		return 0
+	}
+	c.next++
+	return c.data[c.next-1]
+}
 
 // unsigned reads a little-endian integer of up to four bytes.
 func (c *cursor) unsigned(widthBytes uint32) (n uint32) {

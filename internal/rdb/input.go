@@ -136,7 +136,9 @@ func (in *input) bytes(spare []byte, n uint64) []byte {
 
 // signed decodes a little-endian integer of one to eight bytes.
 func signed(field []byte) int64 {
-	var word [8]byte
-	copy(word[8-len(field):], field)
-	return int64(binary.LittleEndian.Uint64(word[:])) >> (64 - 8*len(field))
+	var word uint64
+	for _, b := range field {
+		word = word>>8 | uint64(b)<<56
+	}
+	return int64(word) >> (64 - 8*len(field))
 }

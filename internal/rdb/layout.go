@@ -2,11 +2,11 @@ package rdb
 
 // A layout reads one value and hands its elements to a builder. Errors go to
 // the reader's input.
-type layout func(r *Reader, to builder)
+type layout func(r *Reader, to *builder)
 
 // repeated reads a count, and then that many groups of the given parts.
 func repeated(parts ...layout) layout {
-	return func(r *Reader, to builder) {
+	return func(r *Reader, to *builder) {
 		for n := r.in.length(); n > 0 && r.in.err == nil; n-- {
 			for _, part := range parts {
 				part(r, to)
@@ -15,16 +15,16 @@ func repeated(parts ...layout) layout {
 	}
 }
 
-func plainString(r *Reader, to builder) {
+func plainString(r *Reader, to *builder) {
 	r.element = r.in.string(r.element)
 	r.emit(to, r.element)
 }
 
-func plainDouble(r *Reader, to builder) { r.emit(to, r.in.fixed(8)) }
+func plainDouble(r *Reader, to *builder) { r.emit(to, r.in.fixed(8)) }
 
 // textDouble reads a score of RDB 7 and earlier: text behind a length byte,
 // three values of which stand for scores themselves.
-func textDouble(r *Reader, to builder) {
+func textDouble(r *Reader, to *builder) {
 	switch n := r.in.byte(); n {
 	case 253:
 		r.emit(to, []byte("nan"))
@@ -39,8 +39,8 @@ func textDouble(r *Reader, to builder) {
 
 // packed reads a string that holds a structure of elements. The walker gets
 // digits as room to print the integers among them.
-func packed(walk func(blob, digits []byte, to builder) error) layout {
-	return func(r *Reader, to builder) {
+func packed(walk func(blob, digits []byte, to *builder) error) layout {
+	return func(r *Reader, to *builder) {
 		if r.element = r.in.string(r.element); r.in.err == nil {
 			r.in.fail(walk(r.element, r.digits[:0], to))
 		}
@@ -53,7 +53,7 @@ var (
 )
 
 // listNode reads one node of a list of Redis 7 and later.
-func listNode(r *Reader, to builder) {
+func listNode(r *Reader, to *builder) {
 	const oneElement, manyElements = 1, 2
 	switch form := r.in.length(); form {
 	case oneElement:
@@ -65,7 +65,7 @@ func listNode(r *Reader, to builder) {
 	}
 }
 
-func (r *Reader) emit(to builder, element []byte) {
+func (r *Reader) emit(to *builder, element []byte) {
 	if r.in.err == nil {
 		r.in.fail(to.add(element))
 	}

@@ -27,6 +27,12 @@ func openListpack(blob []byte) listpackReader {
 // element reads the next entry, and appends it to digits if it is an integer.
 func (p *listpackReader) element(digits []byte) []byte {
 	start := p.next
+	if rest := p.data[start:]; len(rest) > 0 && rest[0]&0xc0 == 0x80 { // a short string, as most are
+		if size := 1 + int(rest[0]&0x3f); size < len(rest) && int(rest[size]) == size {
+			p.next, p.count = start+size+1, p.count+1
+			return rest[1:size]
+		}
+	}
 	element := listpackElement(&p.cursor, digits)
 	if p.count++; !skipEntrySize(&p.cursor, p.next-start) {
 		p.abandon()
@@ -42,7 +48,7 @@ func (p *listpackReader) close() error {
 	return nil
 }
 
-func walkListpack(blob, digits []byte, to builder) error {
+func walkListpack(blob, digits []byte, to *builder) error {
 	p := openListpack(blob)
 	for p.atEntry() {
 		element := p.element(digits)
@@ -57,7 +63,7 @@ func walkListpack(blob, digits []byte, to builder) error {
 }
 
 func listpackElement(c *cursor, digits []byte) []byte {
-	switch tag := c.unsigned(1); {
+	switch tag := uint32(c.byte()); {
 	case tag < 0x80:
 		return strconv.AppendInt(digits, int64(tag), 10)
 	case tag < 0xc0:

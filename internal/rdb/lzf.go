@@ -2,8 +2,13 @@ package rdb
 
 import "slices"
 
-// maxExpansion is the best that LZF can do: 264 bytes from a reference of 3.
-const maxExpansion = 88
+const (
+	// maxExpansion is the best that LZF can do: 264 bytes from a reference of 3.
+	maxExpansion = 88
+
+	// Most runs are shorter than a block, and copying a whole one takes no call.
+	blockBytes = 16
+)
 
 var errLZF = corruptf("a compressed string does not decode to its stated length")
 
@@ -14,31 +19,48 @@ func decompress(spare, compressed []byte, plainBytes uint64) ([]byte, error) {
 	if plainBytes > maxExpansion*uint64(len(compressed)) {
 		return nil, errLZF
 	}
-	plain := slices.Grow(spare[:0], int(plainBytes))
-	tokens := cursor{data: compressed}
-	for tokens.remaining() > 0 && uint64(len(plain)) <= plainBytes {
-		token := int(tokens.byte())
-		length, low := token>>5, token&0x1f
-		if length == 0 {
-			plain = append(plain, tokens.bytes(uint32(low)+1)...)
+	size := int(plainBytes)
+	plain := slices.Grow(spare[:0], size+blockBytes)[:size+blockBytes]
+	read, written := 0, 0
+	for read+1 < len(compressed) { // no token stands alone
+		length, low := int(compressed[read]>>5), int(compressed[read]&0x1f)
+		if read++; length == 0 {
+			if length = low + 1; read+length > len(compressed) || written+length > size {
+				return nil, errLZF
+			}
+			copyRun(plain[written:], compressed[read:], length)
+			read, written = read+length, written+length
 			continue
 		}
 		if length == 7 {
-			length += int(tokens.byte())
+			length += int(compressed[read])
+			if read++; read == len(compressed) {
+				return nil, errLZF
+			}
 		}
-		from := len(plain) - (low<<8 | int(tokens.byte())) - 1
-		if from < 0 {
+		from, end := written-(low<<8|int(compressed[read]))-1, written+length+2
+		if read++; from < 0 || end > size {
 			return nil, errLZF
 		}
 		// A reference may overlap its own output, which then repeats.
-		for length += 2; length > 0; {
-			n := min(length, len(plain)-from)
-			plain = append(plain, plain[from:from+n]...)
-			length -= n
+		for written < end {
+			length = min(end-written, written-from)
+			copyRun(plain[written:], plain[from:], length)
+			written += length
 		}
 	}
-	if tokens.broken || uint64(len(plain)) != plainBytes {
+	if read != len(compressed) || written != size {
 		return nil, errLZF
 	}
-	return plain, nil
+	return plain[:size], nil
+}
+
+// copyRun may write up to a block, however short the run.
+func copyRun(dst, src []byte, length int) {
+	if length <= blockBytes && len(src) >= blockBytes {
+		block := [blockBytes]byte(src)
+		*(*[blockBytes]byte)(dst) = block
+	} else {
+		copy(dst, src[:length])
+	}
 }

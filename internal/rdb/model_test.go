@@ -82,9 +82,8 @@ func (e entry) record(t testing.TB) *Record {
 		record.String = []byte(e.elements[0])
 		return record
 	}
-	to := map[types.Kind]func(*types.Limits) builder{
-		types.List: newList, types.Set: newSet, types.Hash: newHash, types.SortedSet: sortedSetOf(textScore),
-	}[e.kind](&types.DefaultLimits)
+	to := builder{limits: &types.DefaultLimits}
+	to.start(map[types.Kind]*shape{types.List: listShape, types.Set: setShape, types.Hash: hashShape, types.SortedSet: textScoresShape}[e.kind])
 	for _, element := range e.elements {
 		check(t, to.add([]byte(element)))
 	}

@@ -93,7 +93,7 @@ func openPayload(payload []byte, limits *types.Limits) (*Reader, error) {
 	if version > Redis88 && version != Valkey9 || updateChecksum(0, summed) != binary.LittleEndian.Uint64(payload[len(summed):]) {
 		return nil, ErrFooter
 	}
-	return &Reader{in: input{buffer: body}, limits: limits, version: version}, nil
+	return &Reader{in: input{buffer: body}, builder: builder{limits: limits}, version: version}, nil
 }
 
 func (r *Reader) payloadError() error {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"redoubt/internal/types"
 )
@@ -23,8 +24,8 @@ type Reader struct {
 	// file or on a socket. The reader then never waits for a byte past the end.
 	Embedded bool
 
-	in     input
-	limits *types.Limits
+	in      input
+	builder builder
 
 	version     Version // 0 until the header is read
 	db          int
@@ -40,7 +41,7 @@ type Reader struct {
 // NewReader reads a file from r, and may read beyond its end. The limits decide
 // which collections come out packed.
 func NewReader(r io.Reader, limits *types.Limits) *Reader {
-	return &Reader{in: input{source: r, buffer: make([]byte, 0, bufferBytes)}, limits: limits}
+	return &Reader{in: input{source: r, buffer: make([]byte, 0, bufferBytes)}, builder: builder{limits: limits}}
 }
 
 // Offset counts the bytes decoded so far.
@@ -88,11 +89,19 @@ func (r *Reader) Next() (*Record, error) {
 	return nil, r.err
 }
 
+// Recycle takes back the last record's collection, whose packed bytes are then
+// valid only until the next call of Next. That saves most allocations of a load.
+func (r *Reader) Recycle() {
+	if c := r.record.Collection; c != nil {
+		r.builder.spares[c.Kind()] = c
+	}
+}
+
 // readHeader takes any version. New versions add types and opcodes but leave
 // the old ones alone, so a file is refused for what it holds, not for its age.
 func (r *Reader) readHeader() {
 	header := string(r.in.fixed(headerBytes))
-	version, err := strconv.ParseUint(strings.TrimLeft(header, "REDISVALKEY"), 10, 16)
+	version, err := strconv.ParseUint(strings.TrimLeftFunc(header, unicode.IsLetter), 10, 16)
 	if r.version = Version(version); err != nil || version == 0 || r.version.header() != header {
 		r.in.fail(corruptf("%q is not the start of an RDB file", header))
 	}

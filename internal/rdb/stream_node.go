@@ -130,9 +130,9 @@ const maxIntegerBytes = len("-9223372036854775808")
 
 // text reads an element that stays valid while later ones are read.
 func (n *nodeReader) text() []byte {
-	const blockBytes = 512
+	const roomBytes = 512
 	if len(n.digits) < maxIntegerBytes {
-		n.digits = make([]byte, blockBytes)
+		n.digits = make([]byte, roomBytes)
 	}
 	text := n.element(n.digits[:0])
 	if len(text) > 0 && &text[0] == &n.digits[0] {

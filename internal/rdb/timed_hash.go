@@ -3,8 +3,6 @@ package rdb
 import (
 	"strconv"
 
-	"redoubt/internal/numeric"
-	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
 )
 
@@ -44,7 +42,7 @@ func (w *encoder) valkeyTimedHash(h *hash.Hash) {
 	}
 }
 
-func valkeyFieldTime(r *Reader, to builder) {
+func valkeyFieldTime(r *Reader, to *builder) {
 	atMs := r.in.time()
 	switch {
 	case atMs == valkeyNever:
@@ -57,17 +55,17 @@ func valkeyFieldTime(r *Reader, to builder) {
 	r.emit(to, strconv.AppendInt(r.digits[:0], atMs, 10))
 }
 
-func timedListpack(r *Reader, to builder) {
+func timedListpack(r *Reader, to *builder) {
 	r.in.fixed(8)
 	listpack(r, to)
 }
 
-func timedFields(r *Reader, to builder) { r.readTimedFields(to, signed(r.in.fixed(8))) }
+func timedFields(r *Reader, to *builder) { r.readTimedFields(to, signed(r.in.fixed(8))) }
 
-func timedFieldsDraft(r *Reader, to builder) { r.readTimedFields(to, 1) }
+func timedFieldsDraft(r *Reader, to *builder) { r.readTimedFields(to, 1) }
 
 // readTimedFields hands on the elements in the order of the listpack.
-func (r *Reader) readTimedFields(to builder, earliestMs int64) {
+func (r *Reader) readTimedFields(to *builder, earliestMs int64) {
 	for n := r.in.length(); n > 0 && r.in.err == nil; n-- {
 		atMs := int64(r.in.length())
 		if atMs != 0 {
@@ -83,37 +81,3 @@ func (r *Reader) readTimedFields(to builder, earliestMs int64) {
 }
 
 func isFieldTime(atMs int64) bool { return 0 <= atMs && atMs <= hash.LatestMs }
-
-// timedHashBuilder holds a field and its value back until their time arrives.
-type timedHashBuilder struct {
-	hash   *hash.Hash
-	limits *types.Limits
-	pair   [2][]byte
-	held   int
-}
-
-func newTimedHash(limits *types.Limits) builder {
-	return &timedHashBuilder{hash: new(hash.Hash), limits: limits}
-}
-
-func (b *timedHashBuilder) add(element []byte) error {
-	if b.held < len(b.pair) {
-		b.pair[b.held] = append(b.pair[b.held][:0], element...)
-		b.held++
-		return nil
-	}
-	b.held = 0
-	field, value := b.pair[0], b.pair[1]
-	atMs, ok := numeric.ParseInt(element)
-	if !ok || !isFieldTime(atMs) {
-		return corruptf("the time of field %s is out of range", quote(field))
-	}
-	return requireNew(b.hash.SetUntil(field, value, atMs, b.limits), field)
-}
-
-func (b *timedHashBuilder) finish() (types.Collection, error) {
-	if b.held > 0 {
-		return nil, corruptf("field %s lacks its value or time", quote(b.pair[0]))
-	}
-	return b.hash, nil
-}

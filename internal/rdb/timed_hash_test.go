@@ -38,7 +38,7 @@ func TestEveryFormOfAHashWithTimes(t *testing.T) {
 		if want := "a=1@9 b=2@0 c=3@7 "; got.String() != want {
 			t.Errorf("type %d gave %s, want %s", encoded[0], &got, want)
 		}
-		record, writer := &Record{Key: []byte("k"), Collection: collection}, NewFieldExpiryWriter(&file)
+		record, writer := &Record{Key: []byte("k"), Collection: collection}, Redis74.NewWriter(&file)
 		check(t, errors.Join(writer.Write(record), writer.Close()))
 		if !strings.HasPrefix(file.String(), "REDIS0012") || !strings.Contains(file.String(), timedHashes[2]) {
 			t.Errorf("type %d is written as %q", encoded[0], &file)
@@ -60,7 +60,7 @@ func TestCorruptFieldTimesAreNamed(t *testing.T) {
 		keyed(24, little(-1, 8)+"\x01\x01\x01a\x011"):       "out of range",
 		keyed(24, little(1<<48-1, 8)+"\x01\x02\x01a\x011"):  "out of range",
 		keyed(23, listpackOf("\x81a", "\x01", "\x81x")):     "out of range",
-		keyed(23, listpackOf("\x81a", "\x01")):              "lacks its value or time",
+		keyed(23, listpackOf("\x81a", "\x01")):              "lacks its value",
 		keyed(22, "\x02"+"\x09\x01a\x011"+"\x00\x01a\x012"): "occurs twice",
 	} {
 		if _, err := firstCollection(unsummed(entries)); !errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), want) {

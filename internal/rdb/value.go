@@ -1,45 +1,41 @@
 package rdb
 
-import (
-	"fmt"
-
-	"redoubt/internal/types"
-)
+import "fmt"
 
 // An encoding says how to read the collections of one value type.
 type encoding struct {
-	layout     layout
-	newBuilder func(*types.Limits) builder
+	layout layout
+	shape  *shape
 }
 
-var encodings = map[byte]encoding{
-	typeList:              {repeated(plainString), newList},
-	typeListZiplist:       {ziplist, newList},
-	typeListZiplistNodes:  {repeated(ziplist), newList},
-	typeListListpackNodes: {repeated(listNode), newList},
+var encodings = [256]encoding{
+	typeList:              {repeated(plainString), listShape},
+	typeListZiplist:       {ziplist, listShape},
+	typeListZiplistNodes:  {repeated(ziplist), listShape},
+	typeListListpackNodes: {repeated(listNode), listShape},
 
-	typeSet:         {repeated(plainString), newSet},
-	typeSetIntset:   {packed(walkIntset), newSet},
-	typeSetListpack: {listpack, newSet},
+	typeSet:         {repeated(plainString), setShape},
+	typeSetIntset:   {packed(walkIntset), setShape},
+	typeSetListpack: {listpack, setShape},
 
-	typeHash:         {repeated(plainString, plainString), newHash},
-	typeHashZipmap:   {packed(walkZipmap), newHash},
-	typeHashZiplist:  {ziplist, newHash},
-	typeHashListpack: {listpack, newHash},
+	typeHash:         {repeated(plainString, plainString), hashShape},
+	typeHashZipmap:   {packed(walkZipmap), hashShape},
+	typeHashZiplist:  {ziplist, hashShape},
+	typeHashListpack: {listpack, hashShape},
 
-	typeTimedHash:              {timedFields, newTimedHash},
-	typeTimedHashDraft:         {timedFieldsDraft, newTimedHash},
-	typeTimedHashListpack:      {timedListpack, newTimedHash},
-	typeTimedHashListpackDraft: {listpack, newTimedHash},
+	typeTimedHash:              {timedFields, timedHashShape},
+	typeTimedHashDraft:         {timedFieldsDraft, timedHashShape},
+	typeTimedHashListpack:      {timedListpack, timedHashShape},
+	typeTimedHashListpackDraft: {listpack, timedHashShape},
 
-	typeSortedSet:           {repeated(plainString, plainDouble), sortedSetOf(binaryScore)},
-	typeSortedSetTextScores: {repeated(plainString, textDouble), sortedSetOf(textScore)},
-	typeSortedSetZiplist:    {ziplist, sortedSetOf(textScore)},
-	typeSortedSetListpack:   {listpack, sortedSetOf(textScore)},
+	typeSortedSet:           {repeated(plainString, plainDouble), binaryScoresShape},
+	typeSortedSetTextScores: {repeated(plainString, textDouble), textScoresShape},
+	typeSortedSetZiplist:    {ziplist, textScoresShape},
+	typeSortedSetListpack:   {listpack, textScoresShape},
 }
 
 var valkeyEncodings = map[byte]encoding{
-	typeValkeyTimedHash: {repeated(plainString, plainString, valkeyFieldTime), newTimedHash},
+	typeValkeyTimedHash: {repeated(plainString, plainString, valkeyFieldTime), timedHashShape},
 }
 
 // readValue completes the record, whose key has been read.
@@ -72,9 +68,10 @@ func (r *Reader) readCollection(valueType byte, encoding encoding) {
 		r.in.fail(fmt.Errorf("entries of the unknown type %d are %w", valueType, ErrUnknownType))
 		return
 	}
-	to := encoding.newBuilder(r.limits)
-	encoding.layout(r, to)
-	collection, err := to.finish()
-	r.in.fail(err)
-	r.record.Collection = collection
+	r.builder.start(encoding.shape)
+	if encoding.layout(r, &r.builder); r.in.err == nil {
+		collection, err := r.builder.finish()
+		r.in.fail(err)
+		r.record.Collection = collection
+	}
 }

@@ -21,9 +21,6 @@ type Writer struct {
 // NewWriter starts a file in the last version that both Redis and Valkey load.
 func NewWriter(w io.Writer) *Writer { return Redis72.NewWriter(w) }
 
-// NewFieldExpiryWriter starts a file in Redis's first version with the times of hash fields.
-func NewFieldExpiryWriter(w io.Writer) *Writer { return Redis74.NewWriter(w) }
-
 // NewWriter starts a file in this version, which is Redis 5's or newer. What the
 // version cannot hold is an error. The writer buffers, so w need not.
 func (v Version) NewWriter(w io.Writer) *Writer {

@@ -11,7 +11,7 @@ var errZiplist = corruptf("a ziplist is malformed")
 // walkZiplist decodes the packed sequence of Redis 2.2 to 6.2: its size, the
 // offset of the last entry and a saturating count, then entries that each start
 // with the size of the one before.
-func walkZiplist(blob, digits []byte, to builder) error {
+func walkZiplist(blob, digits []byte, to *builder) error {
 	c := cursor{data: blob}
 	totalBytes, lastOffset, stated := c.unsigned(4), c.unsigned(4), c.unsigned(2)
 	count, start := uint32(0), c.next

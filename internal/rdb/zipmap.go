@@ -4,7 +4,7 @@ var errZipmap = corruptf("a zipmap is malformed")
 
 // walkZipmap decodes the small hash of Redis 2.4 and earlier: a saturating
 // count, then fields and values, each value with some unused bytes behind it.
-func walkZipmap(blob, _ []byte, to builder) error {
+func walkZipmap(blob, _ []byte, to *builder) error {
 	const saturated = 254
 	c := cursor{data: blob}
 	stated, count := c.unsigned(1), uint32(0)
