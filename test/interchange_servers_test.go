@@ -1,7 +1,6 @@
 package test
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +42,7 @@ func worked(server *harness.Server, extras harness.Extras) *harness.Server {
 func givenDumpOf(t *testing.T, source, target *harness.Server) *harness.Server {
 	t.Helper()
 	source.Connect().Must("SAVE")
-	writeFile(t, filepath.Join(target.Dir, "dump.rdb"), readFile(t, dumpPath(source)))
+	writeFile(t, dumpPath(target), readFile(t, dumpPath(source)))
 	return target
 }
 
