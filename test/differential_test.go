@@ -120,7 +120,7 @@ func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 			t.Errorf("no command is in @%s", category)
 		}
 		for _, name := range names {
-			if !drawn[name] && name != "lolwut" && name != "function|flush" { // which touch no data
+			if !drawn[name] && name != "lolwut" { // which touches no data
 				t.Errorf("the grammar lacks %s", name)
 			}
 		}

@@ -7,12 +7,9 @@ import (
 
 // planned is commands of Redis 7.2 that the table may lack, each with its subcommands.
 var planned = map[string]string{
-	"eval": "", "eval_ro": "", "evalsha": "", "evalsha_ro": "", "fcall": "", "fcall_ro": "",
-	"function": "delete dump flush help kill list load restore stats",
-	"script":   "debug exists flush help kill load",
-	"module":   "help list load loadex unload",
+	"module": "help list load loadex unload",
 
-	"dump": "", "restore": "", "restore-asking": "", "migrate": "",
+	"restore-asking": "", "migrate": "",
 	"failover": "", "psync": "", "replconf": "", "replicaof": "", "role": "", "slaveof": "", "sync": "", "wait": "", "waitaof": "",
 
 	"asking": "", "readonly": "", "readwrite": "",

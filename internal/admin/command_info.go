@@ -172,7 +172,7 @@ func (a *Admin) commandKeys(withFlags bool) func(*cmd.Context) error {
 		start, count := c.Reply.Mark(), 0
 		for _, k := range spec.Keys {
 			first, last, step, valid := k.Locate(args)
-			if !valid {
+			if !valid && spec.Flags&cmd.NoMandatoryKeys == 0 {
 				return cmd.Error("ERR Invalid arguments specified for command")
 			}
 			if k.UseIn != nil {

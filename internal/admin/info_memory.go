@@ -54,6 +54,7 @@ func (a *Admin) memorySection(r *report) {
 	r.add("allocator_frag_ratio", ratio(slabs.active, slabs.allocated))
 	r.add("allocator_frag_bytes", slabs.active-slabs.allocated)
 	r.addSize("total_system_memory", memory.SystemBytes())
+	a.addScriptMemory(r)
 	r.addSize("maxmemory", settings.MaxMemoryBytes)
 	r.add("maxmemory_policy", settings.EvictionPolicy)
 	r.add("maxmemory_reserved", a.Engine.ReservedBytes(settings.MaxMemoryBytes))

@@ -69,7 +69,7 @@ func (s *session) Permit(spec *command.Spec, args [][]byte, record bool) error {
 }
 
 // Call implements script.Host.
-func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []byte) {
+func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []byte, took time.Duration) {
 	w := s.worker
 	request := &w.script.request
 	*request, w.Reply.RESP3 = command.Request{Args: args, Spec: spec}, resp3
@@ -79,8 +79,10 @@ func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []b
 	} else {
 		w.demand.flags |= spec.Flags & command.Write
 		w.readClock() // the script's own time is not the command's
+		started := w.elapsed
 		w.call(request)
 		w.endRun()
+		took = w.elapsed - started
 		w.showMonitors(request)
 		if w.announceSoFar(); !w.Logging {
 			w.Keys.Logged(0)
@@ -88,7 +90,7 @@ func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []b
 	}
 	reply = w.Reply.Bytes[w.script.replyStart:]
 	w.Reply.Rewind(w.script.replyStart)
-	return reply
+	return reply, took
 }
 
 // checkCall bounds what a script has waiting for its end.
@@ -127,6 +129,9 @@ func (s *session) Reject(spec *command.Spec, err error) {
 		s.worker.tally.of(spec).Rejected++
 	}
 }
+
+// Fail implements script.Host.
+func (s *session) Fail() { s.worker.tally.of(s.worker.Spec).Failed++ }
 
 // Restrictions implements script.Host.
 func (s *session) Restrictions() script.Restrictions {

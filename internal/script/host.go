@@ -2,6 +2,8 @@ package script
 
 import (
 	"log/slog"
+	"math"
+	"time"
 
 	"redoubt/internal/command"
 )
@@ -27,10 +29,13 @@ type Host interface {
 
 	// Call runs a request that has passed every check. It keeps no argument,
 	// and the reply is valid until the next call or the end of RunScript.
-	Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []byte)
+	Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []byte, took time.Duration)
 
-	// Reject counts a request that failed a check. Its spec may be nil.
+	// Reject counts an error, and the request that failed a check unless spec is nil.
 	Reject(spec *command.Spec, err error)
+
+	// Fail counts the command that ran the script as failed, after RunScript.
+	Fail()
 
 	// Restrictions may be asked for before RunScript too.
 	Restrictions() Restrictions
@@ -45,4 +50,17 @@ type Restrictions struct {
 	Full     bool  // of data, beyond maxmemory
 	Stale    bool  // this replica has lost its primary, and must not serve old data
 	MaxBytes int64 // of the interpreter's memory
+}
+
+// hostOf returns nil for a command that is replayed.
+func hostOf(c *command.Context) Host {
+	host, _ := c.Caller.(Host)
+	return host
+}
+
+func maxBytesUnder(host Host) int64 {
+	if host == nil {
+		return math.MaxInt64
+	}
+	return host.Restrictions().MaxBytes
 }

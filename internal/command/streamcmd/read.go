@@ -46,6 +46,8 @@ func (r *reading) parse(c *cmd.Context, asGroup bool) (err error) {
 		switch {
 		case cmd.Is(option, "streams") && len(values) > 0:
 			return r.parseStreams(c, values, asGroup)
+		case cmd.Is(option, "block") && len(values) > 0 && c.InScript:
+			return cmd.Errorf("ERR %s command is not allowed with BLOCK option from scripts", c.Args[0])
 		case cmd.Is(option, "block") && len(values) > 0:
 			r.blocks, args = true, values[1:]
 			r.timeout, err = c.TimeoutInMilliseconds(values[0])
