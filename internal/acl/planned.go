@@ -10,7 +10,6 @@ var planned = map[string]string{
 	"module": "help list load loadex unload",
 
 	"restore-asking": "", "migrate": "",
-	"failover": "", "psync": "", "replconf": "", "replicaof": "", "role": "", "slaveof": "", "sync": "", "wait": "", "waitaof": "",
 
 	"asking": "", "readonly": "", "readwrite": "",
 	"cluster": "addslots addslotsrange bumpepoch count-failure-reports countkeysinslot delslots delslotsrange failover flushslots " +

@@ -11,18 +11,20 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
 	"redoubt/internal/engine"
+	"redoubt/internal/replication"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
 )
 
 // Admin holds what its commands act on. All fields are set before one runs.
 type Admin struct {
-	Settings  *config.Live
-	Logger    *slog.Logger
-	Data      *dataset.Dataset
-	Store     *store.Store
-	Engine    *engine.Engine
-	Transport *transport.Server
+	Settings    *config.Live
+	Logger      *slog.Logger
+	Data        *dataset.Dataset
+	Store       *store.Store
+	Engine      *engine.Engine
+	Transport   *transport.Server
+	Replication *replication.Manager
 
 	// Apply puts new settings into effect, or refuses them.
 	Apply func(next *config.Config) error
@@ -52,7 +54,7 @@ func (a *Admin) Families() []cmd.Family {
 		}
 		families[i].Commands = specs
 	}
-	return slices.Concat(families, a.memoryFamilies(), []cmd.Family{a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
+	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(), []cmd.Family{a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {
@@ -78,12 +80,12 @@ func (a *Admin) commands() []cmd.Spec {
 			Tips: "nondeterministic_output", Run: a.lastSave,
 			Summary: "Return the Unix time at which dump.rdb was last written."},
 		{Name: "shutdown", Arity: -1, Flags: operator | anyTime | cmd.NoMulti | cmd.AllowBusy, Run: a.shutdown,
-			Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Sync the log, save if there are save rules, and exit."},
+			Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Let replicas catch up, sync the log, save if there are save rules, and exit."},
 
 		{Name: "config", Arity: -2, Summary: "Read and change settings.", Subcommands: []cmd.Spec{
 			{Name: "get", Arity: -3, Flags: operator | anyTime, Run: a.configGet,
 				Syntax: "pattern [pattern ...]", Summary: "Return the settings whose names match."},
-			{Name: "set", Arity: -4, Flags: operator | anyTime, Tips: onAllNodes, Run: a.configSet,
+			{Name: "set", Arity: -4, Flags: operator | anyTime | cmd.AllKeys, Tips: onAllNodes, Run: a.configSet,
 				Syntax: "directive value [directive value ...]", Summary: "Change some settings, all or none."},
 			{Name: "rewrite", Arity: 2, Flags: operator | anyTime, Tips: onAllNodes, Run: a.configRewrite,
 				Summary: "Write the running settings to the config file."},

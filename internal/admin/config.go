@@ -48,6 +48,7 @@ func (a *Admin) configRewrite(c *cmd.Context) error {
 
 func (a *Admin) resetStats(c *cmd.Context) error {
 	a.Engine.ResetStats()
+	a.Replication.ResetStats()
 	a.Engine.ResetAccessDenials()
 	a.history.reset(a.Transport.Traffic())
 	c.Reply.OK()

@@ -77,6 +77,7 @@ func (a *Admin) statsSection(r *report) {
 	r.add("instantaneous_input_kbps", rates.inputBytes/1024)
 	r.add("instantaneous_output_kbps", rates.outputBytes/1024)
 	r.add("rejected_connections", stats.Connections.Rejected)
+	a.addReplicationStats(r)
 	r.add("expired_keys", stats.Expired)
 	r.add("expired_subkeys", stats.ExpiredFields)
 	r.add("evicted_keys", stats.Evicted)

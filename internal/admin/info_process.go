@@ -73,12 +73,6 @@ func (a *Admin) clientsSection(r *report) {
 	r.add("total_blocking_keys_on_nokey", evenIfGone)
 }
 
-func (a *Admin) replicationSection(r *report) {
-	r.add("role", "master")
-	r.add("connected_slaves", 0)
-	r.add("master_repl_offset", a.Store.Status().Appended)
-}
-
 func (*Admin) cpuSection(r *report) {
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only for a bad argument

@@ -89,13 +89,14 @@ func currentTime(c *cmd.Context) error {
 // ShutdownRequest is the options of SHUTDOWN. A signal has none.
 type ShutdownRequest struct {
 	Save, NoSave bool
+	Now          bool // without waiting for replicas
 	Force        bool // exit even if data cannot be written
 }
 
 func (a *Admin) shutdown(c *cmd.Context) error {
 	var request ShutdownRequest
-	var now, abort bool // there are no replicas to wait for
-	options := map[string]*bool{"save": &request.Save, "nosave": &request.NoSave, "force": &request.Force, "now": &now, "abort": &abort}
+	var abort bool
+	options := map[string]*bool{"save": &request.Save, "nosave": &request.NoSave, "force": &request.Force, "now": &request.Now, "abort": &abort}
 	for _, arg := range c.Args[1:] {
 		option := options[cmd.Lower(arg)]
 		if option == nil {
@@ -104,8 +105,11 @@ func (a *Admin) shutdown(c *cmd.Context) error {
 		*option = true
 	}
 	switch {
-	case request.Save && request.NoSave, abort && (now || request != ShutdownRequest{}):
+	case request.Save && request.NoSave, abort && request != ShutdownRequest{}:
 		return cmd.ErrSyntax
+	case abort && a.Replication.AbortDrain():
+		c.Reply.OK()
+		return nil
 	case abort:
 		return cmd.Error("ERR No shutdown in progress.")
 	case !request.NoSave && a.Engine.Busy() != nil:

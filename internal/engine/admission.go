@@ -67,7 +67,7 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return err
 	}
 	writes := flags&command.Write != 0
-	mayWrite := writes || flags&command.RunsScript != 0 && flags&command.MayReplicate != 0 && w.diskFault == nil
+	mayWrite := writes || flags&command.MayReplicate != 0 && w.diskFault == nil && (flags&command.RunsScript != 0 || w.standing.HasReplicas)
 	switch {
 	case w.full && (queueing || flags&command.DenyOOM != 0):
 		return errFull

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -11,7 +12,8 @@ import (
 
 // deferred is a reply that another goroutine will write. The session runs nothing until it has.
 type deferred struct {
-	waiter    *waiter // if the command is blocked on keys
+	waiter    *waiter                 // if the command is blocked on keys
+	cancel    context.CancelCauseFunc // if it is blocked on something else
 	muted     bool
 	thenClose bool
 
@@ -37,7 +39,7 @@ func (d *deferred) finish(s *session) {
 }
 
 func (d *deferred) waitsFor() transport.Next {
-	if d.waiter != nil {
+	if d.waiter != nil || d.cancel != nil {
 		return transport.OnWakeOrHangUp
 	}
 	return transport.OnWake

@@ -150,6 +150,6 @@ func clientUnblock(c *cmd.Context) error {
 	if s := e.clients.find(id); s != nil {
 		pending = s.seen().deferred
 	}
-	c.Reply.Flag(pending != nil && pending.waiter != nil && e.release(pending.waiter, outcome))
+	c.Reply.Flag(e.unblock(pending, outcome))
 	return nil
 }

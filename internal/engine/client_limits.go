@@ -95,7 +95,7 @@ func (s *session) idleFor(now time.Time, output int64) time.Duration {
 	if isHeld := seen.needs > int64(s.worker.engine.Store.Committed()); isHeld || output != s.unsentBytes {
 		s.unsentBytes, s.tookReplyAt = output, now
 	}
-	if seen.isWaiting() || seen.isSubscriber() || seen.monitoring {
+	if seen.isWaiting() || seen.isSubscriber() || seen.monitoring || seen.kind != normalClient {
 		return 0
 	}
 	return min(now.Sub(seen.activeAt), now.Sub(s.tookReplyAt))

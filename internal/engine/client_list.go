@@ -36,7 +36,8 @@ func (s *session) describe(line []byte, now time.Time) []byte {
 	}
 	t := cmp.Or(p.tracking, new(tracking))
 	flags := cmp.Or(strings.Join(thoseSet(
-		flag{"O", p.monitoring}, flag{"P", p.isSubscriber()}, flag{"x", p.queued >= 0}, flag{"b", p.isWaiting()},
+		flag{"O", p.monitoring}, flag{"S", p.kind == replicaClient}, flag{"M", p.kind == primaryClient},
+		flag{"P", p.isSubscriber()}, flag{"x", p.queued >= 0}, flag{"b", p.isWaiting()},
 		flag{"t", p.tracking != nil}, flag{"R", t.redirectBroken.Load()}, flag{"B", t.broadcast}, flag{"d", p.watch != nil && p.watch.broken.Load()},
 		flag{"U", s.isUnix()}, flag{"e", p.noEvict}, flag{"T", p.noTouch}), ""), "N")
 	input, output := s.buffered()
@@ -56,9 +57,13 @@ func (s *session) describe(line []byte, now time.Time) []byte {
 func clientType(name []byte) (func(*session) bool, error) {
 	switch kind := cmd.Lower(name); kind {
 	case "normal", "pubsub":
-		return func(s *session) bool { return s.hasSubscriptions.Load() == (kind == "pubsub") }, nil
-	case "master", "replica", "slave":
-		return func(*session) bool { return false }, nil
+		return func(s *session) bool {
+			return s.hasSubscriptions.Load() == (kind == "pubsub") && s.seen().kind == normalClient
+		}, nil
+	case "master":
+		return func(s *session) bool { return s.seen().kind == primaryClient }, nil
+	case "replica", "slave":
+		return func(s *session) bool { return s.seen().kind == replicaClient }, nil
 	}
 	return nil, cmd.Errorf("ERR Unknown client type '%s'", cmd.Quotable(name))
 }

@@ -75,10 +75,13 @@ type ClientCensus struct {
 func (e *Engine) Clients() (census ClientCensus) {
 	for _, s := range e.clients.all() {
 		input, output := s.buffered()
-		census.Connected++
+		seen := s.seen()
+		if seen.kind != replicaClient {
+			census.Connected++
+		}
 		census.BufferedBytes += input + output
 		census.MaxInputBytes, census.MaxOutputBytes = max(census.MaxInputBytes, input), max(census.MaxOutputBytes, output)
-		if seen := s.seen(); seen.isWaiting() {
+		if seen.isWaiting() {
 			census.Waiting++
 		}
 		if s.hasSubscriptions.Load() {

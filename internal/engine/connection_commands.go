@@ -99,7 +99,11 @@ func hello(c *cmd.Context) error {
 	c.Reply.Int(protocolNumber(c.Reply.RESP3))
 	c.Reply.BulkString("id")
 	c.Reply.Int64(s.id)
-	c.Reply.BulkStrings("mode", "standalone", "role", "master", "modules")
+	role := "master"
+	if s.worker.standing.Role != Primary {
+		role = "replica"
+	}
+	c.Reply.BulkStrings("mode", "standalone", "role", role, "modules")
 	c.Reply.Array(0)
 	return nil
 }

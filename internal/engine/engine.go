@@ -56,10 +56,11 @@ type Engine struct {
 	exec    *command.Spec
 	workers []*worker
 	sweeper *worker // the housekeeper's
+	applier *worker // the Upstream's
 
 	standing atomic.Pointer[Standing]
 	loading  atomic.Bool
-	stopping atomic.Bool
+	stopping atomic.Int32 // counts the callers of HoldWrites
 	pause    pause
 	parking  parking
 	reloads  chan struct{}
@@ -76,6 +77,8 @@ type Engine struct {
 	caches    caches
 
 	waitersPassedOver atomic.Bool
+
+	localKeys byStripe[dbKey, struct{}] // see sweepLocalKeys
 }
 
 // New returns an engine that knows the given commands, and those about connections.
@@ -93,7 +96,7 @@ func New(parts Parts, families ...command.Family) *Engine {
 		e.traits = append(e.traits, traitsOf(spec))
 	}
 	e.startAccess()
-	e.sweeper = newWorker(e)
+	e.sweeper, e.applier = newWorker(e), newWorker(e)
 	for range parts.Settings.Current().EventLoops {
 		e.workers = append(e.workers, newWorker(e))
 	}
@@ -118,13 +121,12 @@ func (e *Engine) Workers() []transport.Worker {
 // Loading reports whether clients are told to wait for the data.
 func (e *Engine) Loading() bool { return e.loading.Load() }
 
-// Run loads the data, calls ready, and then does the work that no client asks
-// for until ctx ends. After an error the data in memory must not be saved.
+// Run loads the data, calls ready under every lock as clients get to use it, and then does
+// the work that no client asks for until ctx ends. After an error the data in memory must not be saved.
 func (e *Engine) Run(ctx context.Context, ready func()) error {
 	if err := e.Store.Load(ctx); err != nil {
 		return err
 	}
-	e.finishLoading()
-	ready()
+	e.finishLoading(ready)
 	return e.keepHouse(ctx)
 }

@@ -105,10 +105,7 @@ func (w *worker) call(request *command.Request) {
 	}
 	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
 	if w.standing.Role == WritableReplica {
-		// A client's write must not build on an expired key, but its read must not delete one.
-		if w.Keys.Expiry = keyspace.HideExpired; spec.Flags&command.Write != 0 {
-			w.Keys.Expiry = keyspace.DeleteExpired
-		}
+		w.prepareOnWritableReplica(request)
 	}
 	if w.runHandler(request); s.tracking != nil && spec.Flags&(command.ReadOnly|command.RunsScript) == command.ReadOnly {
 		w.track(request)

@@ -51,11 +51,14 @@ func (e *Engine) tick(now time.Time) {
 }
 
 // finishLoading removes the keys that expired meanwhile, before DBSIZE can count them.
-func (e *Engine) finishLoading() {
+func (e *Engine) finishLoading(ready func()) {
 	for e.sweep(true) {
 		continue
 	}
-	e.loading.Store(false)
+	e.Data.WithAllKeys(func() {
+		e.loading.Store(false)
+		ready()
+	})
 }
 
 // sweep deletes some expired keys in every stripe, and reports whether there are more.
@@ -71,6 +74,7 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 			w.Keys.DB = db
 			more = w.Keys.Sweep(stripe, sweepBudget) || more
 		}
+		w.sweepLocalKeys(stripe)
 		w.logEffects()
 		w.hold(0)
 		if w.Counts.Changes > swept {
@@ -82,6 +86,8 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 }
 
 // mayDeleteUnasked admits expiry and eviction. It is asked under a lock, as for any other write.
-func (e *Engine) mayDeleteUnasked() bool {
-	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil && e.standing.Load().mayExpire()
+func (e *Engine) mayDeleteUnasked() bool { return e.mayWriteUnasked() && e.standing.Load().mayExpire() }
+
+func (e *Engine) mayWriteUnasked() bool {
+	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil
 }

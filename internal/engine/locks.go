@@ -2,6 +2,9 @@ package engine
 
 import "redoubt/internal/keyspace"
 
+// anyStripe is held for what needs no key, but must not overlap a change that is made under every lock.
+const anyStripe keyspace.Stripes = 1
+
 // hold exchanges the locks held for others.
 func (w *worker) hold(stripes keyspace.Stripes) {
 	if stripes != w.held && !w.tryHold(stripes) {

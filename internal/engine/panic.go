@@ -27,10 +27,7 @@ func (w *worker) contain(spec *command.Spec, cause any) {
 	outcome := "had no effect"
 	switch {
 	case mayHaveWritten && e.Store.Logging():
-		e.Data.Distrust()
-		if !e.loading.Swap(true) {
-			e.reloads <- struct{}{}
-		}
+		e.startReload()
 	case mayHaveWritten:
 		outcome = "may have had a part of its effect"
 	}
@@ -38,12 +35,20 @@ func (w *worker) contain(spec *command.Spec, cause any) {
 	w.replyError(command.Errorf("ERR internal error in '%s', which %s; see the server's log", spec.FullName, outcome))
 }
 
+// startReload is called under the locks of the keys that may be wrong.
+func (e *Engine) startReload() {
+	e.Data.Distrust()
+	if !e.loading.Swap(true) {
+		e.reloads <- struct{}{}
+	}
+}
+
 func (e *Engine) reload(ctx context.Context) error {
 	e.Data.Empty()
 	if err := e.Store.Reload(ctx); err != nil {
-		return fmt.Errorf("restoring the data after a bug in a command: %w", err)
+		return fmt.Errorf("restoring the data from the log: %w", err)
 	}
 	e.Data.Trust()
-	e.finishLoading()
+	e.finishLoading(func() {})
 	return nil
 }

@@ -11,12 +11,12 @@ import (
 type parking struct {
 	occupied atomic.Bool
 	mu       sync.Mutex
-	conns    map[*transport.Conn]struct{}
+	conns    map[connection]struct{}
 }
 
 // writersMustWait bounds the memory that stands between writers and the disk.
 func (e *Engine) writersMustWait() bool {
-	return e.Store.Backlogged() || e.space.SnapshotIsBehind() || e.stopping.Load() || e.pause.level.Load() != pauseNothing
+	return e.Store.Backlogged() || e.space.SnapshotIsBehind() || e.stopping.Load() > 0 || e.pause.level.Load() != pauseNothing
 }
 
 func (w *worker) park() {
@@ -24,7 +24,7 @@ func (w *worker) park() {
 	p := &w.engine.parking
 	p.mu.Lock()
 	if p.conns == nil {
-		p.conns = make(map[*transport.Conn]struct{})
+		p.conns = make(map[connection]struct{})
 	}
 	p.conns[w.session.conn] = struct{}{}
 	p.occupied.Store(true)
@@ -53,9 +53,20 @@ func (e *Engine) wakeParked() {
 
 // PauseWrites returns once no write runs, and parks new ones until resume is called.
 func (e *Engine) PauseWrites() (resume func()) {
-	e.Data.WithAllKeys(func() { e.stopping.Store(true) })
-	return func() {
-		e.stopping.Store(false)
-		e.ResumeWriters()
-	}
+	e.Data.WithAllKeys(func() { resume = e.HoldWrites() })
+	return resume
+}
+
+// HoldWrites is PauseWrites for a caller that holds every lock.
+func (e *Engine) HoldWrites() (resume func()) {
+	e.stopping.Add(1)
+	return sync.OnceFunc(func() {
+		e.stopping.Add(-1)
+		e.wakeParked() // they may be due a refusal by now
+	})
+}
+
+// WritesAreHeld reports that an operator or a shutdown wants the log to stand still.
+func (e *Engine) WritesAreHeld() bool {
+	return e.stopping.Load() > 0 || e.pause.level.Load() != pauseNothing
 }

@@ -141,6 +141,9 @@ func (s *session) unsubscribeAll() {
 func publish(kind pubsub.Kind) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
 		w, channel, payload := sessionOf(c).worker, c.Args[1], c.Args[2]
+		if w.standing.HasReplicas {
+			w.publishToReplicas()
+		}
 		if w.inTransaction {
 			w.messages = append(w.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload)})
 			w.script.publishedBytes += len(channel) + len(payload)
@@ -149,6 +152,23 @@ func publish(kind pubsub.Kind) func(*cmd.Context) error {
 			c.Reply.Int(hubOf(c).Publish(kind, channel, payload, w.collectNeeds()))
 		}
 		return nil
+	}
+}
+
+// publishToReplicas logs the running command. Nobody waits for that, unless it is part of a transaction.
+func (w *worker) publishToReplicas() {
+	if w.held == 0 {
+		w.hold(anyStripe)
+	}
+	switch e := w.engine; {
+	case w.standing.Verbatim || w.diskFault != nil || e.loading.Load():
+	case w.inTransaction:
+		w.Log(w.Spec.Name, w.Args[1:]...)
+	default:
+		request := resp.Writer{Bytes: w.Scratch[:0]}
+		request.Request(w.Args)
+		w.Scratch = request.Bytes
+		e.Store.AppendVerbatim(request.Bytes)
 	}
 }
 

@@ -19,7 +19,7 @@ const maxStrangerInputBytes = 1 << 20
 // changes and what mu guards.
 type session struct {
 	id              int64
-	conn            *transport.Conn
+	conn            connection
 	addr, localAddr string
 	connectedAt     time.Time
 
@@ -31,6 +31,7 @@ type session struct {
 	transaction   *transaction
 	repliesOff    bool
 	repliesToSkip int
+	attachment    any  // see Client
 	cachingChosen bool // CLIENT CACHING applies to the next request
 
 	// Any goroutine may use these.
@@ -51,6 +52,7 @@ type session struct {
 type profile struct {
 	name, libraryName, libraryVersion string
 
+	kind         clientKind
 	db           int
 	lastCommand  *command.Spec
 	activeAt     time.Time
@@ -67,7 +69,19 @@ type profile struct {
 
 func (p *profile) isWaiting() bool { return p.parked || p.deferred != nil && !p.deferred.done.Load() }
 
-func newSession(w *worker, conn *transport.Conn) *session {
+// connection is a transport.Conn, or what stands in for one.
+type connection interface {
+	LocalAddr() net.Addr
+	RemoteAddr() net.Addr
+	Descriptor() int
+	Buffered() (input, output int64)
+	Wake()
+	BetweenVisits(errand func())
+	ServeOthers() (goOn bool)
+	Kill()
+}
+
+func newSession(w *worker, conn connection) *session {
 	s := &session{worker: w, conn: conn, connectedAt: time.Now()}
 	s.addr, s.localAddr = conn.RemoteAddr().String(), conn.LocalAddr().String()
 	if s.isUnix() {
@@ -107,6 +121,8 @@ func (s *session) Close(reason error) {
 	e.clients.remove(s)
 	if s.deferred != nil && s.deferred.waiter != nil {
 		e.cancelWait(s.deferred.waiter)
+	} else if s.deferred != nil && s.deferred.cancel != nil {
+		s.deferred.cancel(nil)
 	}
 	s.leaveModes()
 	s.worker.hold(0)

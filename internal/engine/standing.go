@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"context"
+	"time"
+
 	"redoubt/internal/command"
 	"redoubt/internal/keyspace"
 )
@@ -21,6 +24,8 @@ type Standing struct {
 	Role           Role
 	Stale          bool // a replica without its primary, that must not serve old data
 	TooFewReplicas bool
+	HasReplicas    bool
+	Verbatim       bool // the log is a copy of a primary's stream, to which nothing may be added
 
 	busy error // the refusal while a long script has let go of its locks
 }
@@ -44,6 +49,22 @@ func (e *Engine) ChangeStanding(change func(*Standing)) {
 
 // Busy returns the refusal that clients get while a long script runs, or nil.
 func (e *Engine) Busy() error { return e.standing.Load().busy }
+
+// WhenNotBusy calls do under every lock, and not in the middle of a long script.
+func (e *Engine) WhenNotBusy(ctx context.Context, do func()) error {
+	const pollInterval = 10 * time.Millisecond
+	for done := false; ctx.Err() == nil; time.Sleep(pollInterval) {
+		e.Data.WithAllKeys(func() {
+			if done = e.Busy() == nil && ctx.Err() == nil; done {
+				do()
+			}
+		})
+		if done {
+			return nil
+		}
+	}
+	return context.Cause(ctx)
+}
 
 // mayExpire reports whether a lookup may delete an expired key. A replica's are
 // its primary's to delete, and a deletion must not overtake a script in the log.

@@ -117,6 +117,7 @@ func (e *Engine) eachPublished(visit func(*Stats)) {
 		visit(&w.tally.published)
 	}
 	visitWorker(e.sweeper)
+	visitWorker(e.applier)
 	for _, w := range e.workers {
 		visitWorker(w)
 	}

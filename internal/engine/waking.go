@@ -13,7 +13,7 @@ func (w *worker) markReady(queue *waitQueue) {
 // mayServeWaiters is asked under a lock. The write that woke them was admitted,
 // but a pause, a shutdown, a reload or a long script may have begun since.
 func (e *Engine) mayServeWaiters() bool {
-	return !e.loading.Load() && !e.stopping.Load() && e.pause.level.Load() == pauseNothing && e.Busy() == nil
+	return !e.loading.Load() && e.stopping.Load() == 0 && e.pause.level.Load() == pauseNothing && e.Busy() == nil
 }
 
 // recallWaiters is the housekeeper's, for those that could not be served in their turn.

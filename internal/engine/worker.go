@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"net"
 	"time"
 
 	"redoubt/internal/command"
@@ -42,6 +43,7 @@ type visit struct {
 	session    *session
 	consumed   int
 	next       transport.Next
+	borrower   func(net.Conn)
 	replyLimit resp.Mark
 	needs      int64 // the log position for all that the session has seen
 	abandoned  bool  // in the middle of a script, since the server is stopping
@@ -108,7 +110,7 @@ func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	s.needs = w.collectNeeds()
 	w.showSession(0)
 
-	result := transport.Result{Consumed: w.consumed, Output: w.Reply.Bytes, Needs: s.needs, Next: w.next}
+	result := transport.Result{Consumed: w.consumed, Output: w.Reply.Bytes, Needs: s.needs, Next: w.next, Borrower: w.borrower}
 	if w.Reply.Mark() >= w.replyLimit && s.closeIfOverLimit(int64(len(result.Output)-len(output))) {
 		result.Output = output
 	}

@@ -22,6 +22,7 @@ import (
 	"redoubt/internal/engine"
 	"redoubt/internal/logfile"
 	"redoubt/internal/memory"
+	"redoubt/internal/replication"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
 	"redoubt/internal/version"
@@ -31,13 +32,14 @@ import (
 const spareProcessors = 2
 
 type node struct {
-	settings *config.Live
-	logger   *slog.Logger
-	data     *dataset.Dataset
-	store    *store.Store
-	engine   *engine.Engine
-	admin    admin.Admin
-	loops    *transport.Server
+	settings    *config.Live
+	logger      *slog.Logger
+	data        *dataset.Dataset
+	store       *store.Store
+	engine      *engine.Engine
+	replication replication.Manager
+	admin       admin.Admin
+	loops       *transport.Server
 
 	ports        ports
 	certificates certificates
@@ -97,6 +99,7 @@ func (n *node) run(launcher *launcher) (err error) {
 	if err != nil {
 		return err
 	}
+	defer n.replication.Stop() // after the loops, which may have a script that holds every lock
 	defer stopServing()
 	if settings.PidFile != "" {
 		removePidFile = n.writePidFile(settings.PidFile)
@@ -118,11 +121,13 @@ func (n *node) assemble() (err error) {
 	}
 	n.admin = admin.Admin{
 		Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Shutdown: n.requestShutdown,
-		Apply: n.apply,
+		Apply: n.apply, Replication: &n.replication,
 	}
 	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
 	n.engine = engine.New(parts, n.admin.Families()...)
 	n.admin.Engine = n.engine
+	n.replication.Parts = replication.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Dialer: n.dialer}
+	n.replication.Prepare()
 	n.admin.LogIgnored(n.settings.Ignored())
 	return nil
 }
@@ -143,10 +148,14 @@ func (n *node) apply(next *config.Config) error {
 	current := n.settings.Current()
 	applyTheRest := func() error {
 		err := n.relisten(current, next, func() error { return n.store.Reconfigure(storeOptions(next, n.logger)) })
-		if err == nil && next.RequirePass != current.RequirePass {
+		if err != nil {
+			return err
+		}
+		if next.RequirePass != current.RequirePass {
 			n.engine.Users().RequirePassword(next.RequirePass)
 		}
-		return err
+		n.replication.Reconfigure(next)
+		return nil
 	}
 	if next.TLS.Port != 0 && !reflect.DeepEqual(next.TLS, current.TLS) {
 		return n.certificates.configure(next, applyTheRest)

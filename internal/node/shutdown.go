@@ -27,6 +27,7 @@ func (n *node) supervise(ctx context.Context, signals <-chan os.Signal) error {
 	ended := make(chan error, 1)
 	go func() {
 		ended <- n.engine.Run(ctx, func() {
+			n.replication.Start()
 			n.logger.Info("Ready to accept connections")
 			close(n.ready)
 		})
@@ -42,6 +43,14 @@ func (n *node) supervise(ctx context.Context, signals <-chan os.Signal) error {
 			n.logger.Info("Shutting down", "cause", signal.String())
 		}
 		resume := n.engine.PauseWrites()
+		if !request.Now && n.engine.Busy() == nil {
+			if err := n.replication.Drain(); err != nil {
+				n.logger.Info("Not shutting down", "cause", err)
+				resume()
+				request.refused <- err
+				continue
+			}
+		}
 		switch err := n.persist(request.ShutdownRequest); {
 		case err != nil && !request.Force:
 			n.logger.Error("Not shutting down, since data would be lost; mend the cause, or use SHUTDOWN FORCE", "cause", err)

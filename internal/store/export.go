@@ -36,7 +36,16 @@ type Export struct {
 
 // Export waits for its turn among snapshots, and returns at its instant. It ends with ctx.
 func (s *Store) Export(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	e, pinned := new(Export), make(chan struct{})
+	return s.export(ctx, dialect, true)
+}
+
+// ExportAlone is Export without a Feed, and so does not have the log retained from then on.
+func (s *Store) ExportAlone(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
+	return s.export(ctx, dialect, false)
+}
+
+func (s *Store) export(ctx context.Context, dialect rdb.Dialect, withFeed bool) (*Export, error) {
+	e, pinned, wasPinned := new(Export), make(chan struct{}), false
 	e.changed.L = &e.mu
 	writing, cancel := context.WithCancel(ctx)
 	e.cancel = cancel
@@ -50,20 +59,18 @@ func (s *Store) Export(ctx context.Context, dialect rdb.Dialect) (*Export, error
 		const bufferBytes = 256 << 10
 		buffered := bufio.NewWriterSize((*spoolWriter)(e), bufferBytes)
 		err = s.dataset.WriteSnapshot(writing, buffered, dialect, func() Origin {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.share()
-			e.position = s.log.Mark()
-			e.Feed, _ = s.openFeed(ctx, e.position) // the end can always be followed
+			if e.position, wasPinned = s.log.Mark(), true; withFeed {
+				e.Feed = s.FollowFromNow(ctx)
+			}
 			close(pinned)
-			return e.Feed.Start
+			return s.End()
 		})
 		return errors.Join(err, buffered.Flush())
 	}}
 	failed := make(chan error, 1)
 	go func() {
 		err := s.runInTurn(j, always, func(*job) error { return writing.Err() })
-		if e.Feed == nil {
+		if !wasPinned {
 			failed <- err
 			return
 		}

@@ -54,6 +54,15 @@ func (s *Store) tryFollow(ctx context.Context, after Origin) (*Feed, error) {
 	return s.openFeed(ctx, wal.Position(after.Offset-h.Shift))
 }
 
+// FollowFromNow returns the log after its present end. It is called while no command runs.
+func (s *Store) FollowFromNow(ctx context.Context) *Feed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.share()
+	feed, _ := s.openFeed(ctx, s.log.Mark()) // the end can always be followed
+	return feed
+}
+
 // openFeed is called with mu held.
 func (s *Store) openFeed(ctx context.Context, from wal.Position) (*Feed, error) {
 	follower, err := s.log.Follow(from)

@@ -23,7 +23,8 @@ type Replacement struct {
 	Direct  bool
 
 	// Clear stops commands on the data, for as long as Replace runs, and empties the dataset.
-	Clear func()
+	// It may refuse only if that has not been done yet.
+	Clear func() error
 }
 
 // Replace leaves the old data, in memory and on disk, until the new is whole.
@@ -47,6 +48,11 @@ func (s *Store) replace(ctx context.Context, r Replacement) (err error) {
 	s.mu.Lock()
 	keepsLog := s.options.AppendOnly || s.Logging()
 	s.mu.Unlock()
+	if r.Direct {
+		if err := r.Clear(); err != nil {
+			return err
+		}
+	}
 	path := s.folder.path(incomingName)
 	if r.Direct && !keepsLog {
 		err = r.Receive(ctx, io.Discard)
@@ -54,7 +60,7 @@ func (s *Store) replace(ctx context.Context, r Replacement) (err error) {
 		err = vfs.WriteFile(ctx, s.folder.fs, path, func(w io.Writer) error { return r.Receive(ctx, w) })
 	}
 	if r.Direct && err != nil {
-		r.Clear()
+		_ = r.Clear()
 	} else if err == nil && !r.Direct {
 		err = s.loadIncoming(path, r.Clear)
 	}
@@ -64,8 +70,10 @@ func (s *Store) replace(ctx context.Context, r Replacement) (err error) {
 	return err
 }
 
-func (s *Store) loadIncoming(path string, clearDataset func()) error {
-	clearDataset()
+func (s *Store) loadIncoming(path string, clearDataset func() error) error {
+	if err := clearDataset(); err != nil {
+		return err
+	}
 	err := s.loading(s.closing, func(ctx context.Context) error {
 		_, _, err := s.loadSnapshot(ctx, path)
 		return err

@@ -18,9 +18,10 @@ type Conn struct {
 	session       Session
 	local, remote net.Addr
 
-	input  inbox
-	output outbox
-	next   Next
+	input    inbox
+	output   outbox
+	next     Next
+	borrower func(net.Conn)
 
 	readInWindow uint32 // for the pacer
 
@@ -28,6 +29,7 @@ type Conn struct {
 	writeBlocked bool
 	isDue        bool // in loop.due
 	isUnsent     bool // in loop.unsent
+	isLent       bool
 	closed       bool
 	suspended    bool // its Serve is under way, and has called ServeOthers
 
@@ -92,7 +94,7 @@ func (c *Conn) onWake() {
 }
 
 func (c *Conn) onReady() {
-	if c.closed || c.suspended {
+	if c.closed || c.suspended || c.isLent {
 		return
 	}
 	if c.writeBlocked {
@@ -122,7 +124,7 @@ func (c *Conn) onReady() {
 
 // serve runs the session on the waiting input and on fresh, which is borrowed.
 func (c *Conn) serve(fresh []byte) {
-	if c.closed || c.suspended {
+	if c.closed || c.suspended || c.isLent {
 		return
 	}
 	if c.next == OnInput {
@@ -154,7 +156,7 @@ func (c *Conn) run(input []byte) (consumed int) {
 }
 
 func (c *Conn) accept(result Result) {
-	c.next = result.Next
+	c.next, c.borrower = result.Next, result.Borrower
 	c.output.extend(result.Output, result.Needs)
 	c.markUnsent()
 }
@@ -173,7 +175,7 @@ func (c *Conn) wantsInput() bool {
 	case c.inputEnded:
 		return false
 	case c.next == Never:
-		return c.writeBlocked
+		return c.writeBlocked && c.borrower == nil
 	case c.next == OnInput || c.next == OnWakeOrHangUp || c.input.len() < readBufferBytes:
 		return true
 	}
@@ -216,7 +218,13 @@ func (c *Conn) send(committed int64) {
 
 // settle follows every change of state: it closes, schedules or polls the connection.
 func (c *Conn) settle() {
-	if c.closed {
+	if c.closed || c.isLent {
+		return
+	}
+	if c.borrower != nil && c.output.len() == 0 {
+		if !c.isUnsent { // or send comes first, and then this again
+			c.lend()
+		}
 		return
 	}
 	if finished := c.next == Never || c.inputEnded && c.next == OnInput; finished && c.output.len() == 0 || c.inputEnded && c.next == OnWakeOrHangUp {

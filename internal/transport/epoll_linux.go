@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"syscall"
 	"time"
 
@@ -112,6 +113,7 @@ type polledSocket struct {
 	poller *epoll
 	fd     int
 	events uint32
+	lent   net.Conn
 }
 
 func (s *polledSocket) descriptor() int { return s.fd }
@@ -159,7 +161,24 @@ func (s *polledSocket) watch(reading, writing bool) error {
 	return unix.EpollCtl(s.poller.fd, operation, s.fd, &unix.EpollEvent{Events: events, Fd: int32(s.fd)})
 }
 
+// lend gives a duplicate back to Go's own poller.
+func (s *polledSocket) lend() (conn net.Conn, unread io.Reader, err error) {
+	if err := s.watch(false, false); err != nil {
+		return nil, nil, err
+	}
+	duplicate, err := unix.FcntlInt(uintptr(s.fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	file := os.NewFile(uintptr(duplicate), "socket")
+	s.lent, err = net.FileConn(file)
+	return s.lent, io.MultiReader(), errors.Join(err, file.Close())
+}
+
 func (s *polledSocket) close() {
+	if s.lent != nil {
+		_ = s.lent.Close() // the borrower may have
+	}
 	_ = s.watch(false, false) // closing alone would leave it polled while a duplicate lives
 	s.poller.byFD[s.fd] = nil
 	_ = unix.Close(s.fd)

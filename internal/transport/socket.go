@@ -2,6 +2,7 @@ package transport
 
 import (
 	"errors"
+	"io"
 	"net"
 	"time"
 )
@@ -14,6 +15,10 @@ type socket interface {
 
 	// watch says which readiness the loop wants to hear of.
 	watch(reading, writing bool) error
+
+	// lend returns a connection that blocks, and what has been read from it
+	// already. After that only close may be called, which closes it too.
+	lend() (conn net.Conn, unread io.Reader, err error)
 
 	descriptor() int
 	close()

@@ -56,6 +56,10 @@ type Result struct {
 	Output   []byte
 	Needs    int64 // the log position that the new replies wait for
 	Next     Next
+
+	// Borrower, with Never, gets the connection once the replies are sent. It runs
+	// on a goroutine of its own, and the connection is closed when it returns.
+	Borrower func(net.Conn)
 }
 
 // Next says when a session wants to be served again.
