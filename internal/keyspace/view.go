@@ -98,10 +98,8 @@ func (v *View) meetDue(at *location, key []byte, limit int) (exists bool) {
 // expireElements comes before any command sees the collection, so none needs to know of it.
 func (v *View) expireElements(at *location, key []byte, limit int) (exists bool) {
 	if v.Expiry == HideExpired {
-		unexpired := at.table.boxOf(at.entry).large.Clone()
-		unexpired.(types.Perishable).RemoveExpired(v.NowMs, limit)
-		at.unexpired = unexpired
-		return unexpired.Len() > 0
+		at.unexpired = v.unexpiredPart(at.table, at.entry, limit)
+		return at.unexpired.Len() > 0
 	}
 	var value Value
 	at.table.preserve(&at.place)
@@ -120,6 +118,12 @@ func (v *View) expireElements(at *location, key []byte, limit int) (exists bool)
 	at.table.put(&at.place, key, &value)
 	at.entry = at.slot().entry()
 	return true
+}
+
+func (v *View) unexpiredPart(t *table, e entry, limit int) types.Collection {
+	part := t.boxOf(e).large.Clone()
+	part.(types.Perishable).RemoveExpired(v.NowMs, limit)
+	return part
 }
 
 func (v *View) remove(at *location) {

@@ -54,7 +54,7 @@ func (v *View) Scan(cursor uint64, count int, visit func(key []byte, kind types.
 			count--
 			var value Value
 			e := s.entry()
-			if e.decode(&value); !v.HasPassed(value.ExpiresAtMs) {
+			if e.decode(&value); !v.HasPassed(value.ExpiresAtMs) && (*s&slotExpires == 0 || !v.hidesEveryElement(t, e)) {
 				visit(t.keyOf(e), value.Kind)
 			}
 		})
@@ -63,6 +63,10 @@ func (v *View) Scan(cursor uint64, count int, visit func(key []byte, kind types.
 		}
 	}
 	return 0
+}
+
+func (v *View) hidesEveryElement(t *table, e entry) bool {
+	return v.Expiry == HideExpired && v.HasPassed(t.dueMs(e)) && v.unexpiredPart(t, e, math.MaxInt).Len() == 0
 }
 
 // RandomKey returns a key, unless there is none. It needs all stripes.

@@ -13,13 +13,14 @@ import (
 )
 
 // connect returns the primary's answer to PSYNC. The connection is closed when ctx ends.
-func (m *Manager) connect(ctx context.Context, l *link) (conn *remote.Conn, reply string, err error) {
+func (m *Manager) connect(ctx context.Context, l *link) (*remote.Conn, string, error) {
 	m.setLinkState(l, connecting)
 	settings := m.Settings.Current()
 	dialer, err := m.Dialer(settings.Replication.TLS)
-	if err == nil {
-		conn, err = dialer.Dial(ctx, l.primary.String())
+	if err != nil {
+		return nil, "", err
 	}
+	conn, err := dialer.Dial(ctx, l.primary.String())
 	if err != nil {
 		return nil, "", err
 	}
@@ -39,10 +40,11 @@ func (m *Manager) connect(ctx context.Context, l *link) (conn *remote.Conn, repl
 	if l.failover != nil {
 		request = append(request, "FAILOVER")
 	}
-	if reply, err = conn.Do(request...); err != nil {
-		err = fmt.Errorf("asking for the stream: %w", err)
+	reply, err := conn.Do(request...)
+	if err != nil {
+		return nil, "", fmt.Errorf("asking for the stream: %w", err)
 	}
-	return conn, reply, err
+	return conn, reply, nil
 }
 
 func introduce(conn *remote.Conn, settings *config.Config) error {

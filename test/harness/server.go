@@ -26,6 +26,8 @@ type Server struct {
 	outputFile string
 	process    *exec.Cmd
 	exited     chan struct{}
+
+	lacksEntriesRead bool // see ExpectCopyOf
 }
 
 // Start starts the server under test, and returns when it serves.
