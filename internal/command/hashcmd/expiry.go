@@ -5,7 +5,6 @@ import (
 
 	"redoubt/internal/command"
 	"redoubt/internal/event"
-	"redoubt/internal/keyspace"
 	"redoubt/internal/types/hash"
 )
 
@@ -26,7 +25,7 @@ const usualFields = 8
 // hasCome reports whether a field that is given this time goes at once. In
 // replay none does, since the log has an HDEL for each that did.
 func hasCome(c *command.Context, atMs int64) bool {
-	return atMs > hash.Never && atMs <= c.Keys.NowMs && c.Keys.Expiry != keyspace.KeepExpired
+	return atMs > hash.Never && atMs <= c.Keys.NowMs && !isReplaying(c)
 }
 
 // retime gives a field that exists a time or hash.Never, and returns the reply for that.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"redoubt/internal/command"
+	"redoubt/internal/keyspace"
 	"redoubt/internal/numeric"
 	"redoubt/internal/types/hash"
 )
@@ -30,12 +31,14 @@ const (
 	errNegativeTime command.Error = "ERR invalid expire time, must be >= 0"
 )
 
+func isReplaying(c *command.Context) bool { return c.Keys.Expiry == keyspace.KeepExpired }
+
 // withFieldList opens the hash of a command that takes only "key FIELDS numfields field...".
 func withFieldList(c *command.Context, open func(*command.Context, []byte) (*hash.Hash, error)) (h *hash.Hash, fields [][]byte, err error) {
 	if h, err = open(c, c.Args[1]); err != nil {
 		return nil, nil, err
 	}
-	if !command.Is(c.Args[2], "fields") {
+	if !command.Is(c.Args[2], "fields") && !isReplaying(c) { // Valkey takes any word, and logs it
 		return nil, nil, errFieldsMisplaced
 	}
 	count, err := command.IntAtLeast(c.Args[3], 1, errCountNotPositive)
@@ -64,7 +67,10 @@ func errUnknown(option []byte) error {
 
 // deadline reads a field's time of expiry. Zero becomes 1, which is as long past, and is not hash.Never.
 func deadline(c *command.Context, arg []byte, unit command.TimeUnit) (atMs int64, err error) {
-	const latestMs = 1<<46 - 1 // Redis's limit, in the year 4199
+	latestMs := int64(1<<46 - 1) // Redis's limit, in the year 4199
+	if isReplaying(c) {
+		latestMs = hash.LatestMs // Valkey has none
+	}
 	amount, err := command.Int(arg)
 	if err != nil {
 		return 0, err

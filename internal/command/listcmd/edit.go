@@ -1,8 +1,11 @@
 package listcmd
 
 import (
+	"strconv"
+
 	cmd "redoubt/internal/command"
 	"redoubt/internal/event"
+	"redoubt/internal/keyspace"
 	"redoubt/internal/types/list"
 )
 
@@ -14,6 +17,11 @@ func set(c *cmd.Context) error {
 		return err
 	}
 	index, inRange, err := parseIndex(c.Args[2], l.Len())
+	if isReplay := c.Keys.Expiry == keyspace.KeepExpired; isReplay && err == nil && !inRange {
+		// Redis cuts the index to 32 bits, and logs it uncut.
+		n, _ := cmd.Int(c.Args[2])
+		index, inRange, err = parseIndex(strconv.AppendInt(nil, int64(int32(n)), 10), l.Len())
+	}
 	switch {
 	case l.Len() == 0:
 		return cmd.ErrNoSuchKey

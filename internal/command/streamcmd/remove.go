@@ -47,6 +47,8 @@ func (t *trimming) settle(c *cmd.Context, isRequired bool) error {
 		return cmd.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
 	case isRequired && !t.isWanted:
 		return cmd.Error("ERR syntax error, XTRIM must be called with a trimming strategy")
+	case isReplaying(c):
+		t.Limit = 0 // Redis logs the exact outcome in place of "~", but leaves LIMIT in
 	case t.hasLimit && !t.WholeNodes:
 		return cmd.Error("ERR syntax error, LIMIT cannot be used without the special ~ option")
 	case t.hasLimit || !t.WholeNodes:
