@@ -89,6 +89,7 @@ type Config struct {
 	StopWritesOnSaveError bool
 	AppendOnly            bool
 	AppendFsync           Fsync
+	LoadTruncatedAOF      bool
 	AppendDirname         string // where Redis's own AOF is looked for
 	AppendFilename        string
 	AutoRewritePercent    int // 0: never

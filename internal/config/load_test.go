@@ -111,6 +111,7 @@ stop-writes-on-bgsave-error no
 appendonly no
 appendfsync everysec
 appenddirname aofs
+aof-load-truncated no
 appendfilename a.aof
 auto-aof-rewrite-percentage 15
 auto-aof-rewrite-min-size 1Mb

@@ -56,7 +56,6 @@ var persistenceTuning = []*directive{
 	ignored("rdbcompression", yesNo, "yes"),
 	ignored("rdb-del-sync-files", yesNo, "no"),
 	ignored("rdb-save-incremental-fsync", yesNo, "yes"),
-	ignored("aof-load-truncated", yesNo, "yes"),
 	ignored("aof-rewrite-incremental-fsync", yesNo, "yes"),
 	ignored("aof-timestamp-enabled", yesNo, "no"),
 	ignored("aof-use-rdb-preamble", yesNo, "yes"),

@@ -88,6 +88,7 @@ var serverDirectives = []*directive{
 	implemented("appendfsync", fsyncPolicy, "always", func(c *Config) *Fsync { return &c.AppendFsync }),
 	implemented("appenddirname", baseName("appenddirname", "dirname"), "appendonlydir", func(c *Config) *string { return &c.AppendDirname }).with(immutable),
 	implemented("appendfilename", baseName("appendfilename", "filename"), "appendonly.aof", func(c *Config) *string { return &c.AppendFilename }).with(immutable),
+	implemented("aof-load-truncated", yesNo, "yes", func(c *Config) *bool { return &c.LoadTruncatedAOF }),
 	implemented("auto-aof-rewrite-percentage", count, "100", func(c *Config) *int { return &c.AutoRewritePercent }),
 	implemented("auto-aof-rewrite-min-size", fileSize, "64mb", func(c *Config) *int64 { return &c.AutoRewriteMinBytes }),
 

@@ -25,10 +25,7 @@ func (d *Dataset) LoadSnapshot(r io.Reader) (origin store.Origin, err error) {
 			streamDB, _ = numeric.ParseInt(value)
 		}
 	}
-	in.OnLibrary = func(code []byte) (err error) {
-		d.WithAllKeys(func() { err = d.Scripts.AddLibrary(code) })
-		return err
-	}
+	in.OnLibrary = d.addLibrary
 	err = loadKeys(d.Space, in)
 	if err == nil && streamDB >= int64(d.Space.Databases()) {
 		err = errTooFewDatabases(d.Space.Databases())
@@ -37,6 +34,11 @@ func (d *Dataset) LoadSnapshot(r io.Reader) (origin store.Origin, err error) {
 		d.WithAllKeys(func() { d.SetStreamDB(int(max(streamDB, 0))) })
 	}
 	return origin, err
+}
+
+func (d *Dataset) addLibrary(code []byte) (err error) {
+	d.WithAllKeys(func() { err = d.Scripts.AddLibrary(code) })
+	return err
 }
 
 // CheckSnapshot reads RDB as LoadSnapshot would, but keeps nothing.

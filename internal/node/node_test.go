@@ -79,7 +79,7 @@ func TestStoreOptionsFollowTheSettings(t *testing.T) {
 	settings := testNode(t, "--dbfilename d.rdb --appenddirname aof --appendfilename a.aof --appendfsync everysec --save 60 5 "+
 		"--auto-aof-rewrite-percentage 50 --auto-aof-rewrite-min-size 1kb").settings.Current()
 	want := store.Options{
-		Dir: settings.Dir, DBFilename: "d.rdb", RedisAOFDir: "aof", RedisAOFName: "a.aof", AppendOnly: true, Sync: wal.SyncEverySecond,
+		Dir: settings.Dir, DBFilename: "d.rdb", RedisAOFDir: "aof", RedisAOFName: "a.aof", RedisAOFMayBeCut: true, AppendOnly: true, Sync: wal.SyncEverySecond,
 		SaveRules: []store.SaveRule{{Seconds: 60, Changes: 5}}, CompactPercent: 50, CompactMinBytes: 1024, StopWritesOnSaveError: true,
 	}
 	if got := storeOptions(settings, nil); !reflect.DeepEqual(got, want) {

@@ -18,7 +18,8 @@ var syncPolicies = map[config.Fsync]wal.SyncPolicy{
 func storeOptions(c *config.Config, logger *slog.Logger) store.Options {
 	options := store.Options{
 		Dir: c.Dir, DBFilename: c.DBFilename, RedisAOFDir: c.AppendDirname, RedisAOFName: c.AppendFilename,
-		AppendOnly: c.AppendOnly, Sync: syncPolicies[c.AppendFsync],
+		RedisAOFMayBeCut: c.LoadTruncatedAOF,
+		AppendOnly:       c.AppendOnly, Sync: syncPolicies[c.AppendFsync],
 		CompactPercent: c.AutoRewritePercent, CompactMinBytes: c.AutoRewriteMinBytes,
 		StopWritesOnSaveError: c.StopWritesOnSaveError, Logger: logger,
 		CopiesPrimary:    c.Replication.Primary != config.Endpoint{} && c.Replication.ReadOnly,

@@ -99,24 +99,6 @@ func TestAForeignDumpIsImportedAndKept(t *testing.T) {
 	})
 }
 
-func TestRedisAppendOnlyDataIsRefusedAtTheFirstStart(t *testing.T) {
-	for _, path := range []string{"/appendonly.aof", "/appendonlydir/appendonly.aof.1.incr.aof"} {
-		bubble(t, path, func(t *testing.T) {
-			disk := diskWithForeignDump(t)
-			must(t, disk.Mkdir("/appendonlydir"))
-			writeFile(t, disk, path, command("DEL", "k"))
-			for _, on := range []bool{true, false} {
-				_, err := open(t, testOptions(disk, on))
-				wantMention(t, err, "/appendonly", "SAVE")
-			}
-			must(t, disk.Remove(path))
-			must(t, start(t, testOptions(disk, true)).stop())
-			writeFile(t, disk, path, command("DEL", "k"))
-			start(t, testOptions(disk, true))
-		})
-	}
-}
-
 func TestABrokenFolderIsRefusedAndLeftAlone(t *testing.T) {
 	for name, c := range map[string]struct {
 		pattern  string

@@ -61,7 +61,7 @@ func openFolder(options Options) (*folder, io.Closer, error) {
 		err = f.readManifest()
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = f.initialize(options)
+		err = f.initialize()
 	}
 	if err != nil {
 		_ = lock.Close()
@@ -91,7 +91,7 @@ func (f *folder) readManifest() error {
 }
 
 // initialize writes the first manifest, before any other file, unless that would hide data.
-func (f *folder) initialize(options Options) error {
+func (f *folder) initialize() error {
 	names, err := f.fs.List(f.dataDir)
 	if err != nil {
 		return err
@@ -99,32 +99,7 @@ func (f *folder) initialize(options Options) error {
 	if slices.ContainsFunc(names, wal.IsSegment) || slices.ContainsFunc(names, snapshotName.MatchString) {
 		return fmt.Errorf("%s holds data but no %s: restore the folder from a backup, or move it away to start without its data", f.dataDir, manifestName)
 	}
-	aof, err := f.findRedisAOF(options)
-	if err != nil {
-		return err
-	}
-	if aof != "" {
-		return fmt.Errorf("%s is Redis's append-only data, which Redoubt does not read and which may be newer than %s: "+
-			"start Redis on it, run SAVE, stop Redis, move %[1]s away, and start Redoubt again", aof, options.DBFilename)
-	}
 	return f.replaceManifest(manifest{})
-}
-
-func (f *folder) findRedisAOF(options Options) (path string, err error) {
-	if options.RedisAOFName == "" {
-		return "", nil
-	}
-	single, multiPart := filepath.Join(f.dir, options.RedisAOFName), filepath.Join(f.dir, options.RedisAOFDir)
-	if sizeBytes, err := f.fs.Size(single); sizeBytes > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return single, err
-	}
-	if options.RedisAOFDir == "" {
-		return "", nil
-	}
-	if names, err := f.fs.List(multiPart); len(names) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return multiPart, err
-	}
-	return "", nil
 }
 
 // replaceManifest keeps the history that was last saved.

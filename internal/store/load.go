@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"redoubt/internal/vfs"
@@ -26,15 +25,18 @@ type logReader func(ctx context.Context, from wal.Checkpoint, replay func([]byte
 
 // Load fills the empty dataset, and then starts or retires the log if the
 // options ask for it. If only that second step fails, Load succeeds and the
-// step is retried in the background. Call it once.
+// step is retried in the background; an import has no such grace. Call it once.
 func (s *Store) Load(ctx context.Context) error {
 	s.mu.Lock()
-	dumpPath := filepath.Join(s.folder.dir, s.options.DBFilename)
+	options := s.options
 	s.mu.Unlock()
-	hasLog := false
-	err := s.loading(ctx, func(ctx context.Context) error {
+	var hasLog, imported bool
+	err := s.loading(ctx, func(ctx context.Context) (err error) {
 		hasLog = s.folder.manifest.hasLog()
-		ofDump, err := s.loadTruth(ctx, dumpPath)
+		var ofDump Origin
+		if imported, err = s.importAOF(ctx, options); err == nil && !imported {
+			ofDump, err = s.loadTruth(ctx, options.dumpPath())
+		}
 		if err == nil { // after a failed load any file might help an operator
 			s.mu.Lock()
 			s.recoverHistory(hasLog, ofDump)
@@ -55,17 +57,27 @@ func (s *Store) Load(ctx context.Context) error {
 	if err := s.available(); err != nil {
 		return err
 	}
+	if imported {
+		if err := s.adoptImport(ctx); err != nil {
+			return err
+		}
+	}
 	switch {
 	case s.needsSeeding():
-		s.start(&job{kind: seeding, foreground: true})
+		_ = s.runAtStart(ctx, seeding)
 	case s.needsRetirement():
-		s.start(&job{kind: retirement, foreground: true})
+		_ = s.runAtStart(ctx, retirement)
 	default:
 		return nil
 	}
-	defer context.AfterFunc(ctx, s.running.cancel)()
-	_ = s.await(s.running)
 	return ctx.Err()
+}
+
+// runAtStart is for Load, which holds mu.
+func (s *Store) runAtStart(ctx context.Context, kind jobKind) error {
+	s.start(&job{kind: kind, foreground: true})
+	defer context.AfterFunc(ctx, s.running.cancel)()
+	return s.await(s.running)
 }
 
 // Reload fills the dataset again with all that was appended. The caller has

@@ -51,6 +51,8 @@ type Dataset interface {
 	// Changes counts changes and never goes back. It is called from any
 	// goroutine, and inside pin.
 	Changes() int64
+
+	Importer
 }
 
 // SaveRule asks for a save when there have been that many changes, and that
@@ -67,6 +69,8 @@ type Options struct {
 	DBFilename string
 	// RedisAOFDir and RedisAOFName say where in Dir Redis would keep its AOF.
 	RedisAOFDir, RedisAOFName string
+	// RedisAOFMayBeCut lets an import drop an unfinished command or transaction at its end.
+	RedisAOFMayBeCut bool
 
 	AppendOnly   bool
 	Sync         wal.SyncPolicy

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,6 +41,15 @@ func (OS) Size(path string) (int64, error) {
 		return 0, err
 	}
 	return info.Size(), nil
+}
+
+// Modified implements FS.
+func (OS) Modified(path string) (time.Time, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
 }
 
 // Rename implements FS.

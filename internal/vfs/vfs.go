@@ -9,6 +9,7 @@ package vfs
 import (
 	"errors"
 	"io"
+	"time"
 )
 
 // ErrLocked is what FS.Lock returns when the lock has another holder.
@@ -24,6 +25,8 @@ type FS interface {
 	Edit(path string) (File, error)
 	// Size returns the length of a file in bytes.
 	Size(path string) (int64, error)
+	// Modified returns when a file was last written.
+	Modified(path string) (time.Time, error)
 	// Rename atomically replaces newPath, which is in the same folder.
 	Rename(oldPath, newPath string) error
 	Remove(path string) error

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // SectorBytes is the unit that reaches the disk whole or not at all.
@@ -15,6 +16,7 @@ type contents struct {
 	dirty         map[int]bool // by sector
 	truncated     bool         // since the last sync
 	shortestBytes int          // if truncated
+	modified      time.Time
 }
 
 func resize(data []byte, sizeBytes int) []byte {
@@ -26,7 +28,7 @@ func resize(data []byte, sizeBytes int) []byte {
 
 func (c *contents) write(data []byte, offset int) {
 	end := offset + len(data)
-	c.data = resize(c.data, max(end, len(c.data)))
+	c.data, c.modified = resize(c.data, max(end, len(c.data))), time.Now()
 	copy(c.data[offset:], data)
 	if c.dirty == nil {
 		c.dirty = map[int]bool{}
@@ -37,7 +39,7 @@ func (c *contents) write(data []byte, offset int) {
 }
 
 func (c *contents) truncate(sizeBytes int) {
-	c.data = resize(c.data, sizeBytes)
+	c.data, c.modified = resize(c.data, sizeBytes), time.Now()
 	if !c.truncated || sizeBytes < c.shortestBytes {
 		c.truncated, c.shortestBytes = true, sizeBytes
 	}

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"redoubt/internal/vfs"
 )
@@ -137,6 +138,12 @@ func (m *FS) Edit(path string) (opened vfs.File, err error) {
 func (m *FS) Size(path string) (sizeBytes int64, err error) {
 	err = m.onNode(OpRead, path, func(n *node) { sizeBytes = int64(len(n.data)) })
 	return sizeBytes, err
+}
+
+// Modified implements vfs.FS.
+func (m *FS) Modified(path string) (at time.Time, err error) {
+	err = m.onNode(OpRead, path, func(n *node) { at = n.modified })
+	return at, err
 }
 
 // List implements vfs.FS.
