@@ -10,7 +10,7 @@ func (g *generator) jumpIf(e syntax.Expr, truth bool, jumps []int) []int {
 	case *syntax.Paren:
 		return g.jumpIf(e.Inner, truth, jumps)
 	case *syntax.Constant:
-		if (e.Value != nil && e.Value != false) == truth {
+		if e.Truthy() == truth {
 			jumps = append(jumps, g.emit(instruction{op: opJump}))
 		}
 		return jumps

@@ -68,6 +68,9 @@ func newDriver(t testing.TB, work int) func(source string) (string, error) {
 	t.Helper()
 	l := lua.NewState()
 	l.OpenDeprecated()
+	methods := l.NewTable(0, 1) // none, but strings can be indexed
+	methods.SetString("__index", methods.Value())
+	l.SetStringMetatable(methods)
 	chunk, err := l.Compile(readFile(t, "testdata/driver.lua"), "@user_script")
 	harness.Check(t, err)
 	driver := l.Load(chunk, l.Globals()).Value()

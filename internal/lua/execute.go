@@ -13,8 +13,8 @@ reload:
 	call := &l.frames[l.depth-1]
 	code, pc := call.function.proto.code, int(call.pc)
 	r := (*[windowSlots]Value)(l.stack[call.base:])
-	for {
-		in := &code[pc]
+	// Assigned in two places, in stays in a register instead of being recomputed for each use.
+	for in := &code[pc]; ; in = &code[pc] {
 		pc++
 		switch in.op {
 		case opMove:
@@ -47,6 +47,11 @@ reload:
 					r[in.a] = v
 					continue
 				}
+			}
+		case opMethod:
+			if method := l.method(r[in.b], in.k); !method.IsNil() && l.work >= 0 {
+				r[in.a+1], r[in.a] = r[in.b], method
+				continue
 			}
 		case opGetItem:
 			if t := r[in.b].Table(); t != nil && int(in.n) < len(t.array) {
@@ -130,6 +135,11 @@ reload:
 		case opNegate:
 			if b := &r[in.b]; b.IsNumber() {
 				r[in.a].setNumber(-b.Float())
+				continue
+			}
+		case opLength:
+			if t := r[in.b].Table(); t != nil && l.work >= 0 {
+				r[in.a].setNumber(float64(t.Len()))
 				continue
 			}
 		case opNot:

@@ -191,6 +191,7 @@ func (w *walk) visitThread(t *thread) {
 	}
 	w.bytes += threadBytes + len(s.stack)*valueBytes + cap(s.frames)*frameBytes
 	top := s.liveTop()
+	w.state.work -= s.used - top + len(s.frames)
 	clear(s.stack[top:s.used])
 	clear(s.frames[s.depth:])
 	for _, v := range s.stack[:top] {

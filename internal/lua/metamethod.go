@@ -96,6 +96,20 @@ func (l *State) index(v, key Value, slot int) Value {
 	return Nil
 }
 
+// method looks for a name in a value and in the table that is its __index. Nil
+// means only that it is not there.
+func (l *State) method(v, name Value) Value {
+	if t := v.Table(); t != nil {
+		if own := t.field(name); !own.IsNil() {
+			return own
+		}
+	}
+	if class := l.metamethod(v, eventIndex).Table(); class != nil {
+		return class.field(name)
+	}
+	return Nil
+}
+
 // SetIndex does target[key] = v, with metamethods.
 func (l *State) SetIndex(target, key, v Value) { l.setIndex(target, key, v, noSlot) }
 

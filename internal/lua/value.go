@@ -32,6 +32,9 @@ func (t Type) String() string { return typeNames[t] }
 
 // Value is any Lua value; the zero Value is nil. Making one never allocates.
 // Compare Values with RawEqual, not ==.
+//
+// An interface beside a number would need no unsafe code, but is half as large
+// again and allocates for every string.
 type Value struct {
 	// ref is empty for nil and false alone, and is numberMark for a number.
 	ref lowlevel.Ref

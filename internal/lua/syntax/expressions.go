@@ -57,6 +57,9 @@ func (p *parser) unary(operator Token, operand Expr) Expr {
 }
 
 func (p *parser) binary(left Expr, operator Token, right Expr) Expr {
+	if c, ok := left.(*Constant); ok && (operator == And && c.Truthy() || operator == Or && !c.Truthy()) {
+		return &Paren{Inner: right}
+	}
 	if operator == And || operator == Or || operator == Concat {
 		if series, ok := left.(*Series); ok && series.Operator == operator {
 			series.Operands = append(series.Operands, right)

@@ -104,6 +104,9 @@ type (
 	}
 )
 
+// Truthy reports whether c is neither nil nor false.
+func (c *Constant) Truthy() bool { return c.Value != nil && c.Value != false }
+
 // Step is an operator and its right operand.
 type Step struct {
 	Operator Token
