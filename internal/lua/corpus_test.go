@@ -67,6 +67,12 @@ var errTooLong = errors.New("the script ran for too long")
 func newDriver(t testing.TB, work int) func(source string) (string, error) {
 	t.Helper()
 	l := lua.NewState()
+	l.SetHook(work, func() error { return errTooLong })
+	return driverOn(t, l)
+}
+
+func driverOn(t testing.TB, l *lua.State) func(source string) (string, error) {
+	t.Helper()
 	l.OpenDeprecated()
 	methods := l.NewTable(0, 1) // none, but strings can be indexed
 	methods.SetString("__index", methods.Value())
@@ -75,7 +81,6 @@ func newDriver(t testing.TB, work int) func(source string) (string, error) {
 	harness.Check(t, err)
 	driver := l.Load(chunk, l.Globals()).Value()
 	l.SetMemoryLimit(16 << 20)
-	l.SetHook(work, func() error { return errTooLong })
 	argv := l.NewTable(1, 0)
 	l.Globals().SetString("ARGV", argv.Value())
 	l.Globals().SetReadOnly(true)
@@ -113,6 +118,25 @@ func TestCorpus(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Measuring clears the parts of stacks that it takes to be dead.
+func TestMeasuringAtAnyMomentChangesNothing(t *testing.T) {
+	l := lua.NewState()
+	here, remaining := driverOn(t, l), 0
+	l.SetHook(0, func() error {
+		if remaining--; remaining > 0 {
+			l.MemoryInUse()
+			l.MeasureAtNextCharge()
+		}
+		return nil
+	})
+	for _, e := range readExamples(t, corpusFiles(t)...) {
+		remaining = 1000
+		if got, _ := here(e.source()); got != e.outcome {
+			t.Errorf("%s\n got %s\nwant %s", e.line, got, e.outcome)
+		}
 	}
 }
 

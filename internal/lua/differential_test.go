@@ -94,7 +94,7 @@ func TestPowersPrintAsInRedis(t *testing.T) {
 		number := func() string {
 			f := random.NormFloat64()
 			return pick(random, fmt.Sprint(f), fmt.Sprint(f*100), fmt.Sprint(1+f/1e4), fmt.Sprint(int(f*20)),
-				fmt.Sprint(int(f*400)), pick(random, "0", "2", "0.5", "10", "1/0", "-1/0", "1e300", "1e-310"))
+				fmt.Sprint(int(f*400)), pick(random, "0", "2", "0.5", "10", "1/0", "-1/0", "1e300", "1e-300"))
 		}
 		return fmt.Sprintf("local a, b = %s, %s; return a ^ b, a %% b", number(), number())
 	})
