@@ -20,12 +20,22 @@ func newHarness(t *testing.T) *commandtest.Harness {
 // dumped runs a command that makes the key "source", and returns its payload, raw and as a word.
 func dumped(h *commandtest.Harness, line string) (raw, word string) {
 	h.Do(line)
-	h.Do("DUMP source")
-	_, raw, _ = strings.Cut(strings.TrimSuffix(string(h.Reply.Bytes), "\r\n"), "\r\n")
+	raw = payloadOf(h, "source")
+	return raw, asWord(raw)
+}
+
+func payloadOf(h *commandtest.Harness, key string) string {
+	h.Do("DUMP " + key)
+	_, payload, _ := strings.Cut(strings.TrimSuffix(string(h.Reply.Bytes), "\r\n"), "\r\n")
+	return payload
+}
+
+func asWord(raw string) string {
+	word := []byte{'"'}
 	for _, b := range []byte(raw) {
-		word += fmt.Sprintf(`\x%02x`, b)
+		word = fmt.Appendf(word, `\x%02x`, b)
 	}
-	return raw, `"` + word + `"`
+	return string(word) + `"`
 }
 
 func TestTheLogGetsAnAbsoluteTime(t *testing.T) {
