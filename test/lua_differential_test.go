@@ -1,8 +1,10 @@
 package test
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +20,7 @@ type interpreters struct {
 	t           *testing.T
 	ours, redis *harness.Client
 	prelude     string
-	differences int
+	differences []string
 }
 
 func newInterpreters(t *testing.T) *interpreters {
@@ -58,11 +60,24 @@ func (p *interpreters) compare(script string) harness.Reply {
 }
 
 func (p *interpreters) differ(format string, args ...any) {
-	p.t.Helper()
-	p.t.Errorf(format, args...)
-	if p.differences++; p.differences == 10 {
-		p.t.FailNow()
-	}
+	p.differences = append(p.differences, fmt.Sprintf(format, args...))
+}
+
+// subtest runs body, and reports the shortest of the differences that it finds.
+func (p *interpreters) subtest(t *testing.T, name string, body func(t *testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		p.t, p.differences = t, nil
+		body(t)
+		slices.SortFunc(p.differences, func(a, b string) int { return len(a) - len(b) })
+		for _, difference := range p.differences[:min(len(p.differences), 5)] {
+			t.Error(difference)
+		}
+		if len(p.differences) > 0 {
+			t.Logf("%d scripts differ. Each follows %s/prelude.lua. To replay: go test ./test -run %s -seed %d -length %d",
+				len(p.differences), scriptsDir, t.Name(), *seed, *length)
+		}
+		p.redis.Must("SCRIPT", "FLUSH") // its cache has no bound
+	})
 }
 
 func failsToCompile(reply harness.Reply) bool {
@@ -94,20 +109,13 @@ func TestLuaCorpus(t *testing.T) {
 	}
 	p := newInterpreters(t)
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
-			p.t, p.differences = t, 0
+		p.subtest(t, strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
 			for _, script := range corpusScripts(readFile(t, path)) {
 				if reply := p.compare(script); failsToCompile(reply) {
 					t.Errorf("%s\ntests nothing: %v", script, reply)
 				}
 			}
 		})
-	}
-}
-
-func logReplay(t *testing.T) {
-	if t.Failed() {
-		t.Logf("each script follows %s/prelude.lua; to replay: go test ./test -run %s -seed %d -length %d", scriptsDir, t.Name(), *seed, *length)
 	}
 }
 
@@ -123,9 +131,7 @@ func TestLuaRandomScripts(t *testing.T) {
 		"program", "expression", "coercion", "layout", "syntax",
 		"patterns", "formats", "slices", "tables", "maths", "json", "msgpack", "structs",
 	} {
-		t.Run(rule, func(t *testing.T) {
-			defer logReplay(t)
-			p.t, p.differences = t, 0
+		p.subtest(t, rule, func(t *testing.T) {
 			scripts, count, failures := luagen.New(*seed), *length/30, 0
 			for range count {
 				reply := p.compare(caught(scripts.Next(rule)))
@@ -136,18 +142,15 @@ func TestLuaRandomScripts(t *testing.T) {
 			if failures > 20+count*2/3 {
 				t.Errorf("%d of %d scripts end in an error, so the grammar reaches little else", failures, count)
 			}
-			p.redis.Must("SCRIPT", "FLUSH") // its cache has no bound
 		})
 	}
+	p.subtest(t, "approximation", func(*testing.T) { p.compareApproximations(luagen.New(*seed), *length/10) })
 }
 
-// C libraries differ among themselves in the last bits of these functions.
-func TestLuaApproximationsAreClose(t *testing.T) {
-	t.Parallel()
-	defer logReplay(t)
+// compareApproximations allows for the last bits, in which C libraries differ among themselves.
+func (p *interpreters) compareApproximations(expressions *luagen.Generator, count int) {
 	const tolerance = 2 // units in the last place
-	p, expressions := newInterpreters(t), luagen.New(*seed)
-	for range *length / 10 {
+	for range count {
 		script := "return show(" + expressions.Next("approximation") + ")"
 		got, want := p.run(script)
 		if want.IsError() || got.Text != want.Text && unitsApart(got.Text, want.Text) > tolerance {

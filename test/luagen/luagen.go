@@ -25,7 +25,7 @@ var files embed.FS
 
 const (
 	maxDepth      = 14
-	maxExpansions = 1000
+	maxExpansions = 800
 )
 
 var (
@@ -37,7 +37,7 @@ var (
 type Generator struct {
 	rng        *rand.Rand
 	rules      map[string][]string
-	expansions int // in the script being drawn
+	expansions int // left for the script being drawn
 }
 
 // New returns the generator for a seed.
@@ -81,7 +81,7 @@ func (g *Generator) addChoice(name, choice string) {
 
 // Next expands a rule.
 func (g *Generator) Next(rule string) string {
-	g.expansions = 0
+	g.expansions = g.rng.IntN(maxExpansions) // small scripts explain a failure best
 	return g.expand(rule, 0)
 }
 
@@ -96,7 +96,7 @@ func (g *Generator) expand(rule string, depth int) string {
 		panic("no rule is named " + rule)
 	}
 	choice := choices[g.rng.IntN(len(choices))]
-	if g.expansions++; (depth > maxDepth || g.expansions > maxExpansions) && placeholder.MatchString(choice) {
+	if g.expansions--; (depth > maxDepth || g.expansions < 0) && placeholder.MatchString(choice) {
 		choice = choices[0]
 	}
 	return placeholder.ReplaceAllStringFunc(choice, func(inner string) string {
