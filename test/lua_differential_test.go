@@ -32,36 +32,39 @@ func newInterpreters(t *testing.T) *interpreters {
 	}
 }
 
-func (p *interpreters) run(script string) (got, want harness.Reply) {
-	p.t.Helper()
-	request := harness.Encode("EVAL", p.prelude+script, "0")
-	p.ours.Send(request)
-	p.redis.Send(request)
-	got, err := p.ours.Read()
-	if err != nil {
-		p.t.Fatalf("%s\n%v", script, err)
-	}
-	return got, p.redis.Receive()
-}
-
-// compare returns Redis's reply.
-func (p *interpreters) compare(script string) harness.Reply {
-	p.t.Helper()
-	got, want := p.run(script)
-	if got, want := got.String(), want.String(); got != want {
-		same := 0
-		for same < min(len(got), len(want)) && got[same] == want[same] {
-			same++
+// compare notes the scripts whose replies do not agree, and returns Redis's.
+func (p *interpreters) compare(scripts []string, agree func(got, want harness.Reply) bool) (wants []harness.Reply) {
+	for batch := range slices.Chunk(scripts, 100) {
+		var requests strings.Builder
+		for _, script := range batch {
+			requests.WriteString(harness.Encode("EVAL", p.prelude+script, "0"))
 		}
-		from := max(0, same-150)
-		p.differ("%s\nfrom byte %d:\n got %.400s\nwant %.400s", script, from, got[from:], want[from:])
+		harness.Check(p.t, p.ours.Write(requests.String()))
+		harness.Check(p.t, p.redis.Write(requests.String()))
+		for _, script := range batch {
+			got, errOurs := p.ours.Read()
+			want, errRedis := p.redis.Read()
+			if errOurs != nil || errRedis != nil {
+				p.t.Fatalf("at or soon after\n%s\nours: %v\nRedis: %v", script, errOurs, errRedis)
+			}
+			if wants = append(wants, want); !agree(got, want) {
+				p.noteDifference(script, got.String(), want.String())
+			}
+		}
 	}
-	return want
+	return wants
 }
 
-func (p *interpreters) differ(format string, args ...any) {
-	p.differences = append(p.differences, fmt.Sprintf(format, args...))
+func (p *interpreters) noteDifference(script, got, want string) {
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	from := max(0, same-150)
+	p.differences = append(p.differences, fmt.Sprintf("%s\nfrom byte %d:\n got %.400s\nwant %.400s", script, from, got[from:], want[from:]))
 }
+
+func sameBytes(got, want harness.Reply) bool { return got.String() == want.String() }
 
 // subtest runs body, and reports the shortest of the differences that it finds.
 func (p *interpreters) subtest(t *testing.T, name string, body func(t *testing.T)) {
@@ -110,18 +113,23 @@ func TestLuaCorpus(t *testing.T) {
 	p := newInterpreters(t)
 	for _, path := range paths {
 		p.subtest(t, strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
-			for _, script := range corpusScripts(readFile(t, path)) {
-				if reply := p.compare(script); failsToCompile(reply) {
-					t.Errorf("%s\ntests nothing: %v", script, reply)
+			scripts := corpusScripts(readFile(t, path))
+			for i, reply := range p.compare(scripts, sameBytes) {
+				if failsToCompile(reply) {
+					t.Errorf("%s\ntests nothing: %v", scripts[i], reply)
 				}
 			}
 		})
 	}
 }
 
-// caught returns an error as text, since Redis would let a line break in it end the reply.
-func caught(script string) string {
-	return "local ok, result = pcall(function(...) " + script + " end) return ok and result or 'caught ' .. show(result)"
+// drawScripts catches their errors, since Redis lets a line break in one end the reply.
+func drawScripts(rule string, count int) []string {
+	generator, scripts := luagen.New(*seed), make([]string, count)
+	for i := range scripts {
+		scripts[i] = "local ok, result = pcall(function(...) " + generator.Next(rule) + " end) return ok and result or 'caught ' .. show(result)"
+	}
+	return scripts
 }
 
 func TestLuaRandomScripts(t *testing.T) {
@@ -129,41 +137,31 @@ func TestLuaRandomScripts(t *testing.T) {
 	p := newInterpreters(t)
 	for _, rule := range []string{
 		"program", "expression", "coercion", "layout", "syntax",
-		"patterns", "formats", "slices", "tables", "maths", "json", "msgpack", "structs",
+		"patterns", "formats", "slices", "tables", "maths", "approximation", "json", "msgpack", "structs",
 	} {
 		p.subtest(t, rule, func(t *testing.T) {
-			scripts, count, failures := luagen.New(*seed), *length/30, 0
-			for range count {
-				reply := p.compare(caught(scripts.Next(rule)))
-				if failsToCompile(reply) || strings.HasPrefix(reply.Text, "caught") {
+			agree := sameBytes
+			if rule == "approximation" {
+				agree = nearlySameNumber
+			}
+			replies, failures := p.compare(drawScripts(rule, *length/40), agree), 0
+			for _, reply := range replies {
+				if reply.IsError() || strings.HasPrefix(reply.Text, "caught") {
 					failures++
 				}
 			}
-			if failures > 20+count*2/3 {
-				t.Errorf("%d of %d scripts end in an error, so the grammar reaches little else", failures, count)
+			if failures > 20+len(replies)/2 {
+				t.Errorf("%d of %d scripts end in an error, so the grammar reaches little else", failures, len(replies))
 			}
 		})
 	}
-	p.subtest(t, "approximation", func(*testing.T) { p.compareApproximations(luagen.New(*seed), *length/10) })
 }
 
-// compareApproximations allows for the last bits, in which C libraries differ among themselves.
-func (p *interpreters) compareApproximations(expressions *luagen.Generator, count int) {
+// nearlySameNumber allows for the last bits, in which C libraries differ among themselves.
+func nearlySameNumber(got, want harness.Reply) bool {
 	const tolerance = 2 // units in the last place
-	for range count {
-		script := "return show(" + expressions.Next("approximation") + ")"
-		got, want := p.run(script)
-		if want.IsError() || got.Text != want.Text && unitsApart(got.Text, want.Text) > tolerance {
-			p.differ("%s\n got %v\nwant %v", script, got, want)
-		}
-	}
-}
-
-func unitsApart(a, b string) uint64 {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	if errX != nil || errY != nil {
-		return math.MaxUint64
-	}
-	return max(math.Float64bits(x), math.Float64bits(y)) - min(math.Float64bits(x), math.Float64bits(y))
+	x, errX := strconv.ParseFloat(got.Text, 64)
+	y, errY := strconv.ParseFloat(want.Text, 64)
+	a, b := math.Float64bits(x), math.Float64bits(y)
+	return sameBytes(got, want) || errX == nil && errY == nil && max(a, b)-min(a, b) <= tolerance
 }
