@@ -31,7 +31,8 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		info := c.Must("COMMAND", "INFO", name).Items[0].Items
 		arity, words := info[arityField].Int(), int64(len(strings.Split(name, "|")))
 		needsConfiguration := slices.Contains([]string{"acl|load", "acl|save", "config|rewrite", "debug", "latency|graph"}, name) ||
-			name == "script|kill" || name == "function|kill" // and a busy script, which script_busy_test.go has
+			name == "script|kill" || name == "function|kill" || // a busy script, which script_busy_test.go has
+			name == "sync" || name == "psync" || name == "failover" // a replica, which the tests of replication have
 		if len(info[subcommandsField].Items) == 0 && !needsConfiguration {
 			require("at work", func(reply string) bool { return !strings.HasPrefix(reply, "-") })
 		}

@@ -63,7 +63,7 @@ func launch(t *testing.T, s setup) *rig {
 		r.ResumeWriters()
 	})
 	harness.Check(t, err)
-	r.Engine = New(parts, append(slices.Clone(catalog.Families), command.Family{Group: "test", Commands: buggyCommands})...)
+	r.Engine = New(parts, append(slices.Clone(catalog.Families), parts.Data.Scripts.Family(), command.Family{Group: "test", Commands: buggyCommands})...)
 	r.loops, err = transport.Start(r.Workers(), s.portable)
 	harness.Check(t, err)
 	listener, err := transport.ListenTCP("127.0.0.1", 0, 16)

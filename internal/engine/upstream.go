@@ -12,6 +12,7 @@ import (
 	"redoubt/internal/command"
 	"redoubt/internal/dataset"
 	"redoubt/internal/keyspace"
+	"redoubt/internal/memory"
 	"redoubt/internal/resp"
 )
 
@@ -67,10 +68,11 @@ func (e *Engine) appliedSpecs() []*command.Spec {
 	specs := make([]*command.Spec, len(replayed))
 	for id, spec := range replayed {
 		switch own := e.table.Find([]byte(spec.FullName)); {
+		case own == nil:
 		case dataset.IsEffect(spec):
 			applied := *own
 			applied.Run, specs[id] = spec.Run, &applied
-		case own != nil && own.Flags&command.PubSub != 0:
+		case own.Flags&command.PubSub != 0:
 			specs[id] = own
 		}
 	}
@@ -81,7 +83,8 @@ func (e *Engine) appliedSpecs() []*command.Spec {
 func (u *Upstream) Apply(ctx context.Context, input []byte) (consumed int, err error) {
 	u.startClock()
 	u.readSettings()
-	u.MaxStringBytes, u.Keys.DB = math.MaxInt64, u.progress.DB
+	// The primary's limit may be higher than ours, but a damaged offset must not take all memory.
+	u.MaxStringBytes, u.Keys.DB = max(u.MaxStringBytes, memory.AllowedBytes()/8), u.progress.DB
 	defer u.endVisit()
 	for more := true; more && err == nil; {
 		var size int
