@@ -97,6 +97,11 @@ func (a *Admin) allocatorStats(c *cmd.Context) error {
 }
 
 func purgeMemory(c *cmd.Context) error {
+	if c.InScript { // which cannot wait
+		memory.Release()
+		c.Reply.OK()
+		return nil
+	}
 	c.Caller.Await(func() (string, error) {
 		memory.Release()
 		return "OK", nil

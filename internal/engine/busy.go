@@ -16,6 +16,9 @@ const errStopping command.Error = "ERR The script was stopped, since the server 
 // and its Standing keeps the data to itself instead.
 func (s *session) Tick() error {
 	w, e := s.worker, s.worker.engine
+	if w.abandoned { // with an earlier script of the same transaction
+		return errStopping
+	}
 	if !w.script.isLong {
 		took, threshold := time.Since(w.started)-w.script.startedAt, w.settings.BusyThreshold
 		if threshold == 0 || took < threshold {
@@ -31,10 +34,17 @@ func (s *session) Tick() error {
 	goOn := w.serveOthers()
 	w.hold(held)
 	if w.Keys.Expiry = expiry; !goOn {
-		w.abandoned = true
+		w.abandon()
 		return errStopping
 	}
 	return nil
+}
+
+// abandon keeps the request out of the log and out of snapshots. So it must get
+// no reply, which in a transaction would acknowledge the writes before the script.
+func (w *worker) abandon() {
+	w.abandoned, w.session.repliesOff = true, true
+	w.engine.Data.SetHalfChanged(true)
 }
 
 func (w *worker) serveOthers() (goOn bool) {

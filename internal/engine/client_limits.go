@@ -92,7 +92,7 @@ func (s *session) overSoftLimit(now time.Time, output int64) bool {
 
 func (s *session) idleFor(now time.Time, output int64) time.Duration {
 	seen := s.seen()
-	if isHeld := seen.needs > int64(s.worker.engine.Store.Committed()); isHeld || output != s.unsentBytes {
+	if isHeld := seen.needs > int64(s.worker.engine.Store.Committed()); isHeld || output != s.unsentBytes || s.worker.engine.Busy() != nil {
 		s.unsentBytes, s.tookReplyAt = output, now
 	}
 	if seen.isWaiting() || seen.isSubscriber() || seen.monitoring || seen.kind != normalClient {

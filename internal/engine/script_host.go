@@ -20,6 +20,7 @@ type scriptRun struct {
 	replyStart     resp.Mark
 	startedAt      time.Duration // by the stopwatch
 	publishedBytes int
+	unloggedBytes  int // of its writes, if there is no log to stage them for
 	busy           error
 	isLong         bool
 }
@@ -79,13 +80,17 @@ func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []b
 	} else {
 		w.demand.flags |= spec.Flags & command.Write
 		w.readClock() // the script's own time is not the command's
-		started := w.elapsed
-		w.call(request)
+		started, awaits := w.elapsed, len(w.awaits)
+		if w.call(request); w.Reply.Mark() == w.script.replyStart { // its reply was to come later, and a script cannot wait
+			w.awaits = w.awaits[:awaits]
+			w.replyError(command.Error("ERR This Redis command is not allowed from script"))
+		}
 		w.endRun()
 		took = w.elapsed - started
 		w.showMonitors(request)
 		if w.announceSoFar(); !w.Logging {
 			w.Keys.Logged(0)
+			w.script.countUnlogged(request)
 		}
 	}
 	reply = w.Reply.Bytes[w.script.replyStart:]
@@ -93,17 +98,28 @@ func (s *session) Call(spec *command.Spec, args [][]byte, resp3 bool) (reply []b
 	return reply, took
 }
 
-// checkCall bounds what a script has waiting for its end.
+// noteBytes is about what it takes to keep one item, apart from its text.
+const noteBytes = 64
+
+func (r *scriptRun) countUnlogged(request *command.Request) {
+	if request.Spec.Flags&command.Write != 0 {
+		r.unloggedBytes += noteBytes
+		for _, arg := range request.Args {
+			r.unloggedBytes += len(arg)
+		}
+	}
+}
+
+// checkCall bounds what a script writes, and what it has waiting for its end.
 func (w *worker) checkCall(request *command.Request) error {
-	const noteBytes = 64
 	spec := request.Spec
 	if spec.ReachesAnyKey != nil && w.session.account.Load().User().Check(spec, request.Args).Reason == acl.NotEveryKey {
 		return patternDenied(spec, request.Args)
 	}
-	if spec.Flags&(command.Write|command.MayReplicate) == 0 {
+	if spec.Flags&(command.Write|command.MayReplicate) == 0 && len(w.messages) == 0 { // a read can announce a miss
 		return nil
 	}
-	stagedBytes := w.EffectBytes() + w.script.publishedBytes + noteBytes*(len(w.messages)+len(w.broadcasts)+len(w.ready)+len(w.awaits))
+	stagedBytes := w.EffectBytes() + w.script.unloggedBytes + w.script.publishedBytes + noteBytes*(len(w.messages)+len(w.broadcasts)+len(w.ready))
 	if limit := w.maxScriptBytes(); int64(stagedBytes) > limit {
 		return command.Errorf("OOM The script has written more than the %d bytes that script-max-memory allows", limit)
 	}
@@ -136,7 +152,11 @@ func (s *session) Fail() { s.worker.tally.of(s.worker.Spec).Failed++ }
 // Restrictions implements script.Host.
 func (s *session) Restrictions() script.Restrictions {
 	w := s.worker
-	return script.Restrictions{Write: w.writeRefusal(), Full: w.full, Stale: w.standing.Stale, MaxBytes: w.maxScriptBytes()}
+	refusal := w.writeRefusal()
+	if w.paused && refusal == nil { // it was admitted as a reader, and has been replaced since
+		refusal = command.Error("ERR Writes are paused, and the function was changed into one that writes after it was sent")
+	}
+	return script.Restrictions{Write: refusal, Full: w.full, Stale: w.standing.Stale, MaxBytes: w.maxScriptBytes()}
 }
 
 // Log implements script.Host.

@@ -73,9 +73,15 @@ func (s *Standing) mayExpire() bool { return s.Role == Primary && s.busy == nil 
 // readStanding comes before each batch, and again whenever a lock is taken.
 func (w *worker) readStanding() {
 	if current := w.engine.standing.Load(); current != w.standing {
-		if w.standing, w.runIsOpen = current, false; !current.mayExpire() {
-			w.Keys.Expiry = keyspace.HideExpired
-		}
+		w.standing, w.runIsOpen = current, false
+		w.chooseExpiry()
+	}
+}
+
+// chooseExpiry must also undo hiding: replay would apply a write to the hidden key's old value.
+func (w *worker) chooseExpiry() {
+	if w.Keys.Expiry = keyspace.DeleteExpired; w.diskFault != nil || w.paused || !w.standing.mayExpire() {
+		w.Keys.Expiry = keyspace.HideExpired
 	}
 }
 

@@ -153,9 +153,7 @@ func (w *worker) readSettings() {
 	w.readLimits()
 	w.readStanding()
 	w.diskFault, w.paused = w.engine.Store.WriteRefusal(), w.engine.pause.level.Load() != pauseNothing
-	if w.Keys.Expiry = keyspace.DeleteExpired; w.diskFault != nil || w.paused || !w.standing.mayExpire() {
-		w.Keys.Expiry = keyspace.HideExpired
-	}
+	w.chooseExpiry()
 }
 
 func (w *worker) readLimits() {

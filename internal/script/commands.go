@@ -31,7 +31,7 @@ func (r *Runtime) Family() cmd.Family {
 
 // entry is a way to name a program and to run it.
 type entry struct {
-	busy     cmd.Error
+	busy     error
 	readOnly bool
 
 	// prepare checks the request, and gives the run its program, interpreter and keys.

@@ -59,8 +59,12 @@ func (in *interpreter) noteFailure(l *lua.State) int {
 
 // noteInterruption blames the innermost Lua function.
 func (in *interpreter) noteInterruption() {
-	for level, exists := 0, true; exists && in.run.failedAt.Line <= 0; level++ {
-		in.run.failedAt, exists = in.Frame(level)
+	for level := 0; ; level++ {
+		if at, exists := in.Frame(level); !exists || at.Line >= 0 {
+			at.Line = max(at.Line, 1) // a chunk that opens with an empty loop has none yet
+			in.run.failedAt = at
+			return
+		}
 	}
 }
 

@@ -201,7 +201,7 @@ func (f *function) describe(w *resp.Writer) {
 
 func (r *Runtime) functionStats(c *cmd.Context) error {
 	run, w := &r.run, &c.Reply
-	if run.isActive() && run.busy != errFunctionBusy {
+	if run.isActive() && errors.Is(run.busy, errScriptBusy) {
 		return run.busy
 	}
 	w.Map(2)

@@ -40,9 +40,6 @@ func newInterpreter(run *run) (in *interpreter, redis *lua.Table) {
 	in.onFailure = in.NewFunction(in.noteFailure).Value()
 	in.SetHook(workPerTick, in.tick)
 	globals, redis := in.Globals(), in.newRedisTable()
-	for _, name := range []string{"getfenv", "setfenv", "newproxy"} { // with these a script could change another
-		globals.SetString(name, lua.Nil)
-	}
 	globals.Register("pcall", protectedCall)
 	globals.SetString("redis", redis.Value())
 	in.refuseUnknownNames(globals)

@@ -116,6 +116,7 @@ func (r *Runtime) releaseUnused(some *catalog) {
 func (in *interpreter) release(lib *library) {
 	if lib.anchor != nil {
 		in.Registry().Set(lib.anchor.Value(), lua.Nil)
+		lib.anchor.Reset(0) // a table holds on to a deleted key until it is resized
 	}
 }
 

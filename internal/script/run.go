@@ -1,6 +1,7 @@
 package script
 
 import (
+	"errors"
 	"time"
 
 	cmd "redoubt/internal/command"
@@ -127,14 +128,14 @@ func (r *run) tick() error {
 }
 
 // killer returns SCRIPT KILL or FUNCTION KILL: the one that the error busy names.
-func (r *Runtime) killer(busy cmd.Error) func(*cmd.Context) error {
+func (r *Runtime) killer(busy error) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
 		switch run := &r.run; {
 		case !run.isActive():
 			return cmd.Error("NOTBUSY No scripts in execution right now.")
 		case run.wrote:
 			return errUnkillable
-		case run.busy != busy:
+		case !errors.Is(run.busy, busy):
 			return run.busy
 		}
 		r.run.killed = true
