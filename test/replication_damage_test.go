@@ -44,9 +44,9 @@ func (p *fakePrimary) answer(reply string) (conn net.Conn, request string) {
 		count, _ := strconv.Atoi(lines.Text()[1:])
 		var args []string
 		for range count {
-			if lines.Scan() && lines.Scan() {
-				args = append(args, lines.Text())
-			}
+			lines.Scan() // the length
+			lines.Scan()
+			args = append(args, lines.Text())
 		}
 		if args[0] == "PSYNC" {
 			_, err = conn.Write([]byte(reply))

@@ -29,13 +29,15 @@ const (
 
 // A server is a process group that we started, with its directory and a client.
 type server struct {
-	host    host
-	dir     string
-	port    string
-	group   int
-	exited  chan error
-	client  *redis.Client
-	version string
+	host                  host
+	commandLine           string
+	arguments, directives []string
+	dir                   string
+	port                  string
+	group                 int
+	exited                chan error
+	client                *redis.Client
+	version               string
 }
 
 // start returns once the server answers. Call stop even if it fails.
@@ -44,10 +46,16 @@ func (s *server) start(ctx context.Context, commandLine, parentDir string, direc
 	if err != nil {
 		return err
 	}
-	if s.port, err = freePort(); err != nil {
+	if s.dir, err = os.MkdirTemp(parentDir, "redoubt-bench-"); err != nil {
 		return err
 	}
-	if s.dir, err = os.MkdirTemp(parentDir, "redoubt-bench-"); err != nil {
+	s.commandLine, s.arguments, s.directives = commandLine, arguments, directives
+	return s.launch(ctx)
+}
+
+// launch starts a process in the server's directory, and returns once it has loaded its data.
+func (s *server) launch(ctx context.Context) (err error) {
+	if s.port, err = freePort(); err != nil {
 		return err
 	}
 	output, err := os.Create(filepath.Join(s.dir, outputFile))
@@ -56,9 +64,9 @@ func (s *server) start(ctx context.Context, commandLine, parentDir string, direc
 	}
 	defer func() { _ = output.Close() }() // only the server writes to it
 
-	cmd := exec.Command(arguments[0], arguments[1:]...)
+	cmd := exec.Command(s.arguments[0], s.arguments[1:]...)
 	cmd.Args = append(cmd.Args, "--bind", loopback, "--port", s.port, "--dir", s.dir, "--daemonize", "no", "--save", "")
-	cmd.Args = append(cmd.Args, directives...)
+	cmd.Args = append(cmd.Args, s.directives...)
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := startOnCore(cmd, s.host.serverCore); err != nil {
 		return err
@@ -103,12 +111,16 @@ func (s *server) connect(ctx context.Context) error {
 
 // stop kills the server with all that it forked, and removes its files.
 func (s *server) stop() error {
+	s.kill()
+	return os.RemoveAll(s.dir)
+}
+
+func (s *server) kill() {
 	if s.group != 0 {
 		_ = s.client.Close()
 		_ = syscall.Kill(-s.group, syscall.SIGKILL) // fails only if all are gone
 		<-s.exited
 	}
-	return os.RemoveAll(s.dir)
 }
 
 // lastOutput is the end of what the server printed, to follow an error message.

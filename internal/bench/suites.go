@@ -34,6 +34,7 @@ var suites = []suite{
 	{"durable", durableTrials},
 	{"memory", memoryTrials},
 	{"snapshot", snapshotTrials},
+	{"sync", syncTrials},
 	{"cache", cacheTrials},
 }
 

@@ -10,6 +10,8 @@ var (
 	perSecond    = metric{unit: "requests per second"}
 )
 
+const rateLimiter = "local n = redis.call('INCR', KEYS[1]) if n == 1 then redis.call('PEXPIRE', KEYS[1], 60000) end return n"
+
 // speedTrials run without persistence. One core of load seldom saturates a
 // server, so the figure per CPU second says more than the wall clock does.
 func speedTrials(scale scale) []trial {
@@ -29,6 +31,7 @@ func speedTrials(scale scale) []trial {
 		{"SADD", "set", "member:" + randomNumber},
 		{"HSET", "hash", "field:" + randomNumber, value},
 		{"ZADD", "zset", randomNumber, "member:" + randomNumber},
+		{"EVAL", rateLimiter, "1", "limit:" + randomNumber},
 	} {
 		l := load{command: command, numbers: scale.of(100_000), clients: manyClients, depth: pipelineDepth, requests: scale.of(1_000_000)}
 		trials = append(trials, throughputTrial(l, 0, perCPUSecond))
