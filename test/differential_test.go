@@ -120,7 +120,7 @@ func TestGrammarDrawsEveryDataCommand(t *testing.T) {
 			t.Errorf("no command is in @%s", category)
 		}
 		for _, name := range names {
-			if !drawn[name] && name != "lolwut" { // which touches no data
+			if !drawn[name] && name != "lolwut" && name != "migrate" { // one touches no data, and the other would dial random addresses
 				t.Errorf("the grammar lacks %s", name)
 			}
 		}

@@ -31,6 +31,7 @@ func TestCommandsOfOldReleasesAreImported(t *testing.T) {
 	ours := givenAppendOnlyFile(t, asAppendOnly(
 		"SET a v", "EXPIRE a 5000", "SETEX b 5000 v", "PSETEX c 5000000 v", "set d v ex 5000",
 		"SET gone 1", "EXPIREAT gone 1000", "INCR gone", "HMSET h f v", "RPUSH l x y", "RPOPLPUSH l l", "GETSET s v",
+		"SCRIPT LOAD return", "SCRIPT FLUSH",
 		"SELECT 2", "XADD empty MAXLEN 0 0-1 x y", "XSETID empty 5-5", "XGROUP CREATE empty g 5-5",
 	)).Start()
 	c := ours.Connect()
@@ -85,6 +86,7 @@ func TestWhatCannotBeImportedIsRefusedByFileAndOffset(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ before, bad, cause string }{
 		"unknown command": {"SET a 1", asAppendOnly("JSON.SET k $ 1"), "JSON.SET"},
+		"script":          {"SET a 1", asAppendOnly("EVAL return 0"), "in place of its effects"},
 		"failing command": {"SET a 1", asAppendOnly("LPUSH a 1"), "WRONGTYPE"},
 		"high database":   {"SET a 1", asAppendOnly("SELECT 16"), "databases"},
 		"wrong length":    {"SET a 1", "*2\r\n$3\r\nDEL\r\n$91\r\na\r\n", "damaged"},

@@ -37,6 +37,10 @@ func folderContents(t *testing.T, dir string) map[string]string {
 
 var appending = []string{"--appendonly", "yes", "--appendfsync", "no", "--save", ""}
 
+func loadLibrary(c *harness.Client, name string) {
+	c.Must("FUNCTION", "LOAD", "#!lua name="+name+"\nredis.register_function('"+name+"', function(keys) return redis.call('INCR', keys[1]) end)")
+}
+
 func TestEveryTypeIsImportedFromAppendOnlyFiles(t *testing.T) {
 	t.Parallel()
 	harness.RedoubtOnly(t)
@@ -47,8 +51,13 @@ func TestEveryTypeIsImportedFromAppendOnlyFiles(t *testing.T) {
 				names := []string{"--appenddirname", "their logs", "--appendfilename", `a "b".aof`}
 				theirs := p.program(t).New(t, slices.Concat(appending, names, []string{"--aof-use-rdb-preamble", choice, "--aof-timestamp-enabled", "yes"})...)
 				c := worked(theirs.Start(), p.sends).Connect()
+				loadLibrary(c, "base")
+				loadLibrary(c, "deleted")
 				c.Must("BGREWRITEAOF")
 				c.AwaitPersistence()
+				loadLibrary(c, "increment")
+				c.Must("FUNCTION", "DELETE", "deleted")
+				c.Must("FCALL", "base", "1", "scripted")
 				workload := harness.NewWorkload(*seed+1, p.sends)
 				for i := range 300 {
 					c.Pipeline([][]string{{"SELECT", strconv.Itoa(i % 2 * 5)}, workload.Write(), {"MULTI"}, workload.Write(), workload.Write(), {"EXEC"}})
@@ -66,6 +75,9 @@ func TestEveryTypeIsImportedFromAppendOnlyFiles(t *testing.T) {
 				}
 				harness.Check(t, os.RemoveAll(folder))
 				ours.Crash().ExpectDataset(want, "without Redis's files")
+				c = ours.Connect()
+				c.Send("FCALL base 1 scripted\r\nFCALL increment 1 scripted\r\nFCALL deleted 0\r\n")
+				c.ExpectNext(":2", ":3", "-ERR Function not found")
 			})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 var planned = map[string]string{
 	"module": "help list load loadex unload",
 
-	"restore-asking": "", "migrate": "",
+	"restore-asking": "",
 
 	"asking": "", "readonly": "", "readwrite": "",
 	"cluster": "addslots addslotsrange bumpepoch count-failure-reports countkeysinslot delslots delslotsrange failover flushslots " +

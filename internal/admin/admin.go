@@ -11,6 +11,7 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
 	"redoubt/internal/engine"
+	"redoubt/internal/migrate"
 	"redoubt/internal/replication"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
@@ -25,6 +26,7 @@ type Admin struct {
 	Engine      *engine.Engine
 	Transport   *transport.Server
 	Replication *replication.Manager
+	Migrator    *migrate.Migrator
 
 	// Apply puts new settings into effect, or refuses them.
 	Apply func(next *config.Config) error
@@ -54,7 +56,8 @@ func (a *Admin) Families() []cmd.Family {
 		}
 		families[i].Commands = specs
 	}
-	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(), []cmd.Family{a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
+	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(),
+		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {

@@ -93,6 +93,7 @@ func (a *Admin) statsSection(r *report) {
 	r.add("tracking_total_items", tracking.Items)
 	r.add("tracking_total_prefixes", tracking.Prefixes)
 	r.add("total_forks", 0)
+	r.add("migrate_cached_sockets", a.Migrator.IdleConnections())
 	r.add("total_error_replies", errorReplies)
 	r.add("total_reads_processed", traffic.Reads)
 	r.add("total_writes_processed", traffic.Writes)

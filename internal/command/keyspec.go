@@ -18,6 +18,9 @@ type KeySpec struct {
 	Keyword string
 	Limit   int
 
+	// Unless, if set, spots a request in which the place holds no key.
+	Unless func(args [][]byte) bool
+
 	// UseIn, if set, narrows Use for the options of one request.
 	UseIn func(args [][]byte) KeyUse
 }
@@ -35,13 +38,14 @@ const (
 	Update
 	Insert
 	Delete
-	NotKey // a channel, which is routed like a key
+	NotKey     // a channel, which is routed like a key
+	Incomplete // what clients are told may not find every key
 	VariableUse
 )
 
 // Names returns the use as COMMAND shows it.
 func (u KeyUse) Names() []string {
-	return namesOf(uint32(u), "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key", "variable_flags")
+	return namesOf(uint32(u), "RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key", "incomplete", "variable_flags")
 }
 
 // Key is the one key at index.
@@ -70,6 +74,8 @@ func (k KeySpec) IsMovable() bool { return k.Counted || k.Find != nil }
 // their count is not valid the range is empty, and the handler must refuse it.
 func (k *KeySpec) Locate(args [][]byte) (first, last, step int, valid bool) {
 	switch {
+	case k.Unless != nil && k.Unless(args):
+		return 1, 0, 1, true
 	case k.Find != nil:
 		if first, last, valid = k.Find(args); !valid {
 			return 1, 0, 1, false

@@ -145,6 +145,7 @@ tls-ca-cert-file ca.crt
 tls-ca-cert-dir cas
 tls-auth-clients optional
 tls-protocols TLSv1.2
+tls-cluster yes
 tls-ciphers ECDHE-RSA-AES128-GCM-SHA256
 lua-time-limit 34
 script-max-memory 35
@@ -179,7 +180,8 @@ daemonize yes`)
 		ACLFile: dir + "/data/users.acl", ACLLogLength: 32, AllChannelsByDefault: true, ProtectedConfigs: "local", DebugCommand: "yes",
 		TLS: TLS{
 			Port: 33, CertFile: "a.crt", KeyFile: "a.key", CAFile: "ca.crt", CADir: "cas", ClientCertFile: "b.crt", ClientKeyFile: "b.key", ClientAuth: tls.VerifyClientCertIfGiven,
-			Versions: TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
+			ForMigrate: true,
+			Versions:   TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
 		},
 		Limits: types.Limits{
 			HashEntries: 8, HashValueBytes: 1000, IntegerSetEntries: 9, SetEntries: 10, SetValueBytes: 11,

@@ -108,7 +108,6 @@ var cluster = []*directive{
 var tlsTuning = []*directive{
 	ignored("tls-ciphersuites", everyTLS13Suite, ""),
 	ignored("tls-client-key-file-pass", anyText, "").with(secret),
-	ignored("tls-cluster", yesNo, "no"),
 	ignored("tls-dh-params-file", anyText, ""),
 	ignored("tls-key-file-pass", anyText, "").with(secret),
 	ignored("tls-prefer-server-ciphers", yesNo, "no"),

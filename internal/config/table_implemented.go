@@ -46,6 +46,7 @@ var serverDirectives = []*directive{
 	implemented("tls-auth-clients", clientAuth, "yes", func(c *Config) *tls.ClientAuthType { return &c.TLS.ClientAuth }),
 	implemented("tls-protocols", tlsVersions, "", func(c *Config) *TLSVersions { return &c.TLS.Versions }),
 	implemented("tls-ciphers", cipherList, "", func(c *Config) *[]uint16 { return &c.TLS.Ciphers }),
+	implemented("tls-cluster", yesNo, "no", func(c *Config) *bool { return &c.TLS.ForMigrate }),
 
 	implemented("maxclients", integer(1, math.MaxUint32), "10000", func(c *Config) *int { return &c.MaxClients }),
 	implemented("proto-max-bulk-len", bytesFrom(1<<20), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),

@@ -18,6 +18,10 @@ func redact(spec *cmd.Spec, args [][]byte) [][]byte {
 		isSecret = func(at int) bool { return at >= 2 }
 	case "hello":
 		isSecret = func(at int) bool { return at >= 2 && (cmd.Is(args[at-1], "auth") || cmd.Is(args[at-2], "auth")) }
+	case "migrate":
+		isSecret = func(at int) bool {
+			return at >= 2 && (cmd.Is(args[at-1], "auth") || cmd.Is(args[at-1], "auth2") || cmd.Is(args[at-2], "auth2"))
+		}
 	case "config|set":
 		isSecret = func(at int) bool { return at >= 3 && config.IsSecret(string(args[at-1])) }
 	default:

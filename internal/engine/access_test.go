@@ -13,6 +13,8 @@ func TestRedact(t *testing.T) {
 		{"auth", "AUTH a b c", "AUTH ? ? ?"},
 		{"hello", "HELLO 3 auth a b SETNAME c", "HELLO 3 auth ? ? SETNAME c"},
 		{"hello", "HELLO AUTH a", "HELLO AUTH ?"},
+		{"migrate", "MIGRATE h 1 k 0 9 auth a COPY AUTH2 b c KEYS d", "MIGRATE h 1 k 0 9 auth ? COPY AUTH2 ? ? KEYS d"},
+		{"migrate", "MIGRATE h 1 k 0 AUTH a", "MIGRATE h 1 k 0 AUTH ?"},
 		{"acl|setuser", "ACL SETUSER a >b", "ACL SETUSER ? ?"},
 		{"acl|getuser", "ACL GETUSER a", "ACL GETUSER ?"},
 		{"acl|deluser", "ACL DELUSER a b", "ACL DELUSER ? ?"},

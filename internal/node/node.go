@@ -22,6 +22,7 @@ import (
 	"redoubt/internal/engine"
 	"redoubt/internal/logfile"
 	"redoubt/internal/memory"
+	"redoubt/internal/migrate"
 	"redoubt/internal/replication"
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
@@ -122,6 +123,7 @@ func (n *node) assemble() (err error) {
 	n.admin = admin.Admin{
 		Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Shutdown: n.requestShutdown,
 		Apply: n.apply, Replication: &n.replication,
+		Migrator: &migrate.Migrator{Settings: n.settings, Logger: n.logger, Dialer: n.dialer},
 	}
 	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
 	n.engine = engine.New(parts, n.admin.Families()...)
