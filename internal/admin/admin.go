@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"redoubt/internal/backup"
 	cmd "redoubt/internal/command"
 	"redoubt/internal/command/catalog"
 	"redoubt/internal/config"
@@ -25,6 +26,7 @@ type Admin struct {
 	Store       *store.Store
 	Engine      *engine.Engine
 	Transport   *transport.Server
+	Backups     *backup.Archiver // nil if there are none
 	Replication *replication.Manager
 	Migrator    *migrate.Migrator
 

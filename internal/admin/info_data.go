@@ -46,6 +46,7 @@ func (a *Admin) persistenceSection(r *report) {
 		r.add("aof_pending_rewrite", s.Compaction.Scheduled)
 		r.add("aof_buffer_length", s.Appended-s.Committed)
 	}
+	a.backupFields(r)
 }
 
 func okOrErr(err error) string {

@@ -96,6 +96,7 @@ type Config struct {
 	AutoRewriteMinBytes   int64
 
 	Replication Replication
+	Backup      Backup
 
 	LogLevel  slog.Level
 	LogFile   string // absolute, or empty for standard output

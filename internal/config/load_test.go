@@ -169,6 +169,10 @@ repl-timeout 42
 repl-log-size 43
 repl-backlog-size 44
 shutdown-timeout 45
+backup-to s3://bucket/prefix
+backup-interval 46
+backup-log-period 47
+backup-retention 48
 daemonize yes`)
 	got := *load(t, "redis.conf").Current()
 	got.texts = nil
@@ -200,6 +204,7 @@ daemonize yes`)
 			Priority: 37, Announce: Endpoint{"10.0.0.2", 38}, MinReplicas: 39, MaxLag: 40 * time.Second, PingPeriod: 41 * time.Second,
 			Timeout: 42 * time.Second, RetainedLogBytes: 43, BacklogBytes: 44, ShutdownTimeout: 45 * time.Second,
 		},
+		Backup:   Backup{"s3://bucket/prefix", 46 * time.Second, 47 * time.Second, 48 * time.Second},
 		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true,
 	}
 	if !reflect.DeepEqual(got, want) {

@@ -96,6 +96,11 @@ func (n *node) run(launcher *launcher) (err error) {
 	if err := n.secure(ctx); err != nil {
 		return err
 	}
+	stopBackups, err := n.startBackups()
+	if err != nil {
+		return err
+	}
+	defer stopBackups()
 	stopServing, err := n.serve()
 	if err != nil {
 		return err

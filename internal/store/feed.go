@@ -103,13 +103,16 @@ func (f *Feed) Next() (Piece, error) {
 // Ready reports that Next would not wait for a write.
 func (f *Feed) Ready() bool { return f.follower.Ready() }
 
+// Committed returns the offset up to which Next would not wait. Any goroutine may ask.
+func (f *Feed) Committed() int64 { return int64(f.store.log.Committed()) + f.shift }
+
 // HeldBytes is the memory that the feed keeps in use while the log is off. Any goroutine may ask.
 func (f *Feed) HeldBytes() int64 { return f.follower.HeldBytes() }
 
 // Close must not be concurrent with Next.
 func (f *Feed) Close() {
 	f.end(ErrClosed)
-	f.follower.Close()
+	f.follower.Release()
 	f.store.mu.Lock()
 	defer f.store.mu.Unlock()
 	delete(f.store.feeds, f)

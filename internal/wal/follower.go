@@ -113,6 +113,12 @@ func (f *Follower) readFiles(piece *Piece) (err error) {
 	return err
 }
 
+// Release lets go of the backlog too, which a follower that is merely kept would keep from being freed.
+func (f *Follower) Release() {
+	f.Close()
+	f.chunk = nil
+}
+
 // Close lets go of the files.
 func (f *Follower) Close() {
 	if f.cursor != nil {

@@ -42,6 +42,10 @@ type frameHeader struct {
 
 // encodeFrame fills in the header at the start of frame, before its payload.
 func (s salt) encodeFrame(frame []byte, kind frameKind, position, synced Position) {
+	s.encodeFrameAt(frame, kind, position, synced, time.Now())
+}
+
+func (s salt) encodeFrameAt(frame []byte, kind frameKind, position, synced Position, at time.Time) {
 	payload := frame[frameHeaderBytes:]
 	copy(frame, frameMarker)
 	frame[3] = byte(kind)
@@ -49,7 +53,7 @@ func (s salt) encodeFrame(frame []byte, kind frameKind, position, synced Positio
 	byteOrder.PutUint64(frame[8:], uint64(len(payload)))
 	byteOrder.PutUint64(frame[16:], uint64(position))
 	byteOrder.PutUint64(frame[24:], uint64(synced))
-	byteOrder.PutUint64(frame[32:], uint64(time.Now().UnixMicro()))
+	byteOrder.PutUint64(frame[32:], uint64(at.UnixMicro()))
 	byteOrder.PutUint32(frame[40:], s.checksum(frame[:40]))
 }
 

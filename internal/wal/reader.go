@@ -50,37 +50,46 @@ type reader struct {
 	from   Checkpoint
 	replay func(payload []byte) error
 
-	next     location // of the frame to read
-	salt     salt
-	started  bool // a frame has been read
-	position Position
-	payload  []byte
-	cut      location // the last place at which the log could validly end
+	next       location // of the frame to read
+	salt       salt
+	started    bool // a frame has been read
+	position   Position
+	timeMicros int64 // of the last frame
+	payload    []byte
+	cut        location // the last place at which the log could validly end
 
 	attested   Position
 	unattested []framePlace // the frames that no later one shows to be synced
 }
 
 func (l *Log) read(ctx context.Context, from Checkpoint, replay func([]byte) error) (*reader, error) {
-	r := &reader{log: l, from: from, replay: replay, next: location{from.Segment, from.Offset}, position: from.Position, attested: from.Position}
+	r := l.newReader(from, replay)
+	return r, r.run(ctx)
+}
+
+func (l *Log) newReader(from Checkpoint, replay func([]byte) error) *reader {
+	return &reader{log: l, from: from, replay: replay, next: location{from.Segment, from.Offset}, position: from.Position, attested: from.Position}
+}
+
+func (r *reader) run(ctx context.Context) error {
 	for sealed := true; sealed; {
 		opened := false
-		err := vfs.ReadFile(l.options.FS, l.segmentPath(r.next.sequence), func(file *io.SectionReader) (err error) {
+		err := vfs.ReadFile(r.log.options.FS, r.log.segmentPath(r.next.sequence), func(file *io.SectionReader) (err error) {
 			opened = true
 			sealed, err = r.readSegment(ctx, file)
 			return err
 		})
 		if !opened && errors.Is(err, fs.ErrNotExist) {
-			return nil, r.damage(location{r.next.sequence, 0}, "the segment is missing")
+			return r.damage(location{r.next.sequence, 0}, "the segment is missing")
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if r.position < from.Position {
-		return nil, r.damage(r.next, "the log ends before the position of its snapshot")
+	if r.position < r.from.Position {
+		return r.damage(r.next, "the log ends before the position of its snapshot")
 	}
-	return r, nil
+	return nil
 }
 
 func (r *reader) readSegment(ctx context.Context, file *io.SectionReader) (sealed bool, err error) {
@@ -142,6 +151,7 @@ func (r *reader) accept(header frameHeader) error {
 		return r.damage(r.next, fmt.Sprintf("a frame has position %d where %d was due", header.position, r.position))
 	}
 	r.position += Position(header.payloadBytes)
+	r.timeMicros = header.timeMicros
 
 	r.attested = max(r.attested, header.synced)
 	r.unattested = append(r.unattested, framePlace{r.next, header.position})
