@@ -1,20 +1,21 @@
 -- What every compared script may use. Replies lose fractions, nils and keys, so scripts return text.
-local function describe(value, depth)
+local function describe(value, seen)
   local kind = type(value)
   if kind == "number" then return string.format("%.17g", value) end
   if kind == "string" then return '"' .. value .. '"' end
   if kind == "nil" or kind == "boolean" then return tostring(value) end
-  if kind ~= "table" or depth == 0 then return kind end
+  if kind ~= "table" or seen[value] then return kind end
+  seen[value] = true
   local parts, byAddress = {}, false
   for k, v in next, value do
-    parts[#parts + 1], byAddress = describe(k, 0) .. "=" .. describe(v, depth - 1), byAddress or type(k) == "table"
+    parts[#parts + 1], byAddress = describe(k, seen) .. "=" .. describe(v, seen), byAddress or type(k) == "table"
   end
   if byAddress then table.sort(parts) end
   return "{" .. table.concat(parts, " ") .. "}"
 end
 local function show(...)
   local parts = { ... }
-  for i = 1, select("#", ...) do parts[i] = describe(parts[i], 4) end
+  for i = 1, select("#", ...) do parts[i] = describe(parts[i], {}) end
   return table.concat(parts, ", ")
 end
 local logged, ticks = {}, 0
