@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -199,19 +200,23 @@ func TestABusyScriptBlocksATerminationThatWouldLoseData(t *testing.T) {
 func TestNothingSeesHalfOfALongScript(t *testing.T) {
 	t.Parallel()
 	harness.RedoubtOnly(t)
-	server := startImpatient(t, "--timeout", "1")
+	server := startImpatient(t, "--timeout", "1", "--save", "1 1")
 	runner, waiter := server.Connect(), server.Connect()
 	waiter.Send("BLPOP queue 0\r\n")
 	harness.Eventually(t, "BLPOP to block", func() bool { return runner.InfoInt("blocked_clients") == 1 })
-	runner.Send("CONFIG SET save '1 1'\r\nSET brief 5 PX 300\r\n" + harness.Encode("EVAL",
-		"redis.call('set', 'state', 'half') redis.call('rpush', 'queue', 'half')"+spinFor(1500*time.Millisecond)+
+	runner.Must("SET", "state", "before") // makes a save fall due during the script
+	runner.Send("SET brief 5 PX 300\r\n" + harness.Encode("EVAL",
+		"redis.call('set', 'state', 'half') redis.call('rpush', 'queue', 'half')"+spinFor(2200*time.Millisecond)+
 			"redis.call('set', 'state', 'whole') redis.call('lset', 'queue', 0, 'whole') "+
 			"redis.call('persist', 'brief') return redis.call('incr', 'brief')", "0"))
-	runner.ExpectNext("+OK", "+OK", ":6")
+	harness.Eventually(t, "a snapshot with the script's writes", func() bool {
+		dump, _ := os.ReadFile(dumpPath(server)) // there is none at first
+		if strings.Contains(string(dump), "half") {
+			t.Fatalf("dump.rdb holds %q", dump)
+		}
+		return strings.Contains(string(dump), "whole")
+	})
+	runner.ExpectNext("+OK", ":6")
 	waiter.ExpectNext(`["queue" "whole"]`)
-	harness.Eventually(t, "the save that fell due meanwhile", func() bool { return exists(t, dumpPath(server)) })
-	if dump := readFile(t, dumpPath(server)); strings.Contains(dump, "half") || !strings.Contains(dump, "whole") {
-		t.Errorf("dump.rdb holds %q", dump)
-	}
 	server.Crash().Connect().Expect(`["whole" "6"]`, "MGET", "state", "brief")
 }

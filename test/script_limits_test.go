@@ -107,6 +107,7 @@ func TestScriptsCannotFloodErrorStatistics(t *testing.T) {
 
 func TestInfoFollowsWhatScriptsHold(t *testing.T) {
 	t.Parallel()
+	harness.RedoubtOnly(t)
 	c := harness.Start(t).Connect()
 	padding := " --" + strings.Repeat("x", 100_000)
 	c.Must("EVAL", "return 1"+padding, "0")
