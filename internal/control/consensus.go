@@ -1,0 +1,223 @@
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"slices"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	"go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/proto"
+)
+
+const (
+	// Raft draws an election time-out between this and twice this.
+	electionTicks  = 13
+	heartbeatTicks = 3
+
+	entriesPerSnapshot = 128
+)
+
+// Save is a change to what a node keeps on disk, to be made all at once. Given to Start, it is all of that.
+type Save struct {
+	// Snapshot, if set, takes the place of the entries up to its index; with Reset, of all entries.
+	Snapshot *raftpb.Snapshot
+	Reset    bool
+	// Entries take the place of those from their first index on.
+	Entries []*raftpb.Entry
+	State   *raftpb.HardState
+}
+
+// IsEmpty reports that the disk need not be touched.
+func (s *Save) IsEmpty() bool { return s.Snapshot == nil && len(s.Entries) == 0 && s.State == nil }
+
+// consensus is the Machine's use of Raft. An entry is applied only once the disk
+// says that it is committed, so that a restarted node knows every epoch that it acted on.
+type consensus struct {
+	raft    *raft.RawNode
+	storage *raft.MemoryStorage
+	config  *raftpb.ConfState
+	applied uint64
+
+	saving   func() error     // what follows the Save that is under way
+	newStart *raftpb.Snapshot // of a group that the node is about to found or join
+	compact  *raftpb.Snapshot // that the disk has yet to be given
+}
+
+// TakeSave returns what must be saved next, if anything. Saved must follow before there is more.
+// Meanwhile the Machine goes on, so that no beat waits for the disk.
+func (m *Machine) TakeSave() *Save {
+	switch {
+	case m.saving != nil:
+		return nil
+	case m.newStart != nil:
+		at := m.newStart.GetMetadata()
+		save := &Save{Snapshot: m.newStart, Reset: true, State: &raftpb.HardState{Term: new(at.GetTerm()), Commit: new(at.GetIndex())}}
+		m.saving = func() error {
+			m.newStart, m.compact = nil, nil
+			return m.restore(*save)
+		}
+		return save
+	case m.raft == nil || !m.raft.HasReady():
+		return nil
+	}
+	ready := m.raft.Ready()
+	save := &Save{Snapshot: m.compact, Entries: ready.Entries}
+	if m.compact = nil; !raft.IsEmptySnap(ready.Snapshot) {
+		save.Snapshot, save.Reset = ready.Snapshot, true
+	}
+	if !raft.IsEmptyHardState(ready.HardState) {
+		save.State = ready.HardState
+	}
+	m.saving = func() error { return m.finish(ready, save) }
+	return save
+}
+
+// Saved follows once a Save is durable. After an error the Machine must not be used.
+func (m *Machine) Saved(now time.Duration) error {
+	m.advance(now)
+	finish := m.saving
+	m.saving = nil
+	return finish()
+}
+
+func (m *Machine) restore(saved Save) (err error) {
+	if saved.Snapshot == nil {
+		return nil
+	}
+	m.storage, saved.Reset = raft.NewMemoryStorage(), true
+	if err := m.store(&saved); err != nil {
+		return err
+	}
+	m.raft, err = raft.NewRawNode(&raft.Config{
+		ID: uint64(m.Node.ID), ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks, Storage: m.storage, Applied: m.applied,
+		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 64, MaxUncommittedEntriesSize: 1 << 20, MaxCommittedSizePerReady: 1 << 40,
+		CheckQuorum: true, PreVote: true, StepDownOnRemoval: true,
+		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
+	})
+	if err == nil && m.raft.HasReady() { // the entries that were committed before
+		err = m.finish(m.raft.Ready(), new(Save))
+	}
+	return err
+}
+
+func (m *Machine) store(save *Save) error {
+	if save.Reset {
+		topology := new(Topology)
+		if err := errors.Join(json.Unmarshal(save.Snapshot.GetData(), topology), m.storage.ApplySnapshot(save.Snapshot)); err != nil {
+			return err
+		}
+		m.config, m.applied = save.Snapshot.GetMetadata().GetConfState(), save.Snapshot.GetMetadata().GetIndex()
+		m.adopt(topology)
+	}
+	if save.State != nil {
+		_ = m.storage.SetHardState(save.State) // never fails
+	}
+	return m.storage.Append(save.Entries)
+}
+
+func (m *Machine) finish(ready raft.Ready, save *Save) error {
+	if err := m.store(save); err != nil {
+		return err
+	}
+	for _, entry := range ready.CommittedEntries {
+		if err := m.apply(entry); err != nil {
+			return err
+		}
+	}
+	m.raft.Advance(ready)
+	for _, message := range ready.Messages {
+		m.send(NodeID(message.GetTo()), Message{Raft: encode(message)})
+		if message.GetType() == raftpb.MsgSnap {
+			m.raft.ReportSnapshot(message.GetTo(), raft.SnapshotFinish) // if it is lost, the next probe sends another
+		}
+	}
+	return m.takeSnapshotIfDue(ready.CommittedEntries)
+}
+
+func (m *Machine) apply(entry *raftpb.Entry) error {
+	m.applied = entry.GetIndex()
+	if entry.GetType() == raftpb.EntryConfChange {
+		var change raftpb.ConfChange
+		if err := proto.Unmarshal(entry.GetData(), &change); err != nil {
+			return err
+		}
+		m.config = m.raft.ApplyConfChange(&change)
+	} else if len(entry.GetData()) > 0 {
+		var c change
+		if err := json.Unmarshal(entry.GetData(), &c); err != nil {
+			return err
+		}
+		m.adopt(m.topology.applied(&c))
+	}
+	return nil
+}
+
+// takeSnapshotIfDue also follows each change of members, since a node refuses a snapshot that does not name it.
+func (m *Machine) takeSnapshotIfDue(applied []*raftpb.Entry) (err error) {
+	first, _ := m.storage.FirstIndex() // never fails
+	if m.applied < first+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
+		return nil
+	}
+	if m.compact, err = m.storage.CreateSnapshot(m.applied, m.config, encodeJSON(m.topology)); err != nil {
+		return err
+	}
+	return m.storage.Compact(m.applied)
+}
+
+func snapshotOf(topology *Topology, config *raftpb.ConfState, index, term uint64) *raftpb.Snapshot {
+	return &raftpb.Snapshot{Data: encodeJSON(topology), Metadata: &raftpb.SnapshotMetadata{ConfState: config, Index: &index, Term: &term}}
+}
+
+// The types that are encoded here have nothing that could fail.
+
+func encode(message proto.Message) []byte {
+	encoded, _ := proto.Marshal(message)
+	return encoded
+}
+
+func encodeJSON(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return encoded
+}
+
+func (m *Machine) step(message *Message) {
+	var decoded raftpb.Message
+	if proto.Unmarshal(message.Raft, &decoded) == nil {
+		m.peer(message.From.ID).address = message.From.Address
+		_ = m.raft.Step(&decoded) // one from a stranger is as good as lost
+	}
+}
+
+func (m *Machine) leader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }
+
+func (m *Machine) isVoter(id NodeID) bool { return slices.Contains(m.config.GetVoters(), uint64(id)) }
+
+// propose may be called at every tick, for as long as a change is wanted. A proposal
+// may be lost or take effect at any later time, so only the topology tells its fate.
+func (m *Machine) propose(subject string, c change) {
+	if m.isDue(subject) {
+		_ = m.raft.Propose(encodeJSON(c)) // it is proposed again
+	}
+}
+
+func (m *Machine) isDue(subject string) bool {
+	for earlier, at := range m.proposed {
+		if m.now-at >= retryInterval {
+			delete(m.proposed, earlier)
+		}
+	}
+	if _, isRecent := m.proposed[subject]; isRecent || m.leader() == 0 {
+		return false
+	}
+	m.proposed[subject] = m.now
+	return true
+}
+
+func (m *Machine) proposeShard(index int, next Shard, event Event) {
+	m.propose(fmt.Sprint("shard ", index, " version ", next.Version), change{Shard: &shardChange{index, next}, Event: event})
+}

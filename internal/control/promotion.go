@@ -1,0 +1,132 @@
+package control
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// candidate is a copy that could lead at once.
+type candidate struct {
+	Member
+	Local
+}
+
+func byLog(a, b candidate) int {
+	return cmp.Or(cmp.Compare(b.LogEpoch, a.LogEpoch), cmp.Compare(b.LogEnd, a.LogEnd))
+}
+
+// byPreference puts priority 0 last.
+func byPreference(a, b candidate) int {
+	return cmp.Or(cmp.Compare(uint(a.Priority-1), uint(b.Priority-1)), byLog(a, b), cmp.Compare(a.Node, b.Node))
+}
+
+func byLogThenPreference(a, b candidate) int { return cmp.Or(byLog(a, b), byPreference(a, b)) }
+
+func (b *Beat) couldLead() bool { return b != nil && !b.Loading && !b.Leaving && b.Fault == "" }
+
+func (m *Machine) candidates(shard *Shard) (found []candidate) {
+	for _, member := range shard.InSync {
+		if beat := m.liveMember(member); beat.couldLead() {
+			found = append(found, candidate{member, beat.Local})
+		}
+	}
+	return found
+}
+
+// watchShards is the Raft leader's. What it has heard may be out of date, which can
+// make a promotion needless or futile, but never unsafe.
+func (m *Machine) watchShards() {
+	for index := range m.topology.Shards {
+		shard := &m.topology.Shards[index]
+		if cause := m.whyReplace(shard); cause != "" && !m.promote(index, cause) {
+			m.promoteAfterLoss(index)
+		}
+	}
+}
+
+// whyReplace leaves a primary that it can hear to judge for itself, since that may still drop the replicas that it cannot reach.
+func (m *Machine) whyReplace(shard *Shard) string {
+	if shard.Epoch == 0 {
+		return "the group is new"
+	}
+	switch beat := m.live(shard.Primary.Node); {
+	case m.topology.Node(shard.Primary.Node) == nil:
+		return "the last primary is no longer a member"
+	case beat != nil && beat.Epoch == shard.Epoch && beat.Resigns != "":
+		return m.topology.nameOf(shard.Primary.Node) + " cannot lead: " + beat.Resigns
+	case beat != nil && (beat.Epoch == shard.Epoch || !m.isOverdue(shard)), beat == nil && !m.isSilent(shard.Primary.Node):
+		return ""
+	case beat != nil:
+		return m.topology.nameOf(shard.Primary.Node) + " has not taken up its epoch"
+	}
+	for _, member := range shard.InSync {
+		if beat := m.liveMember(member); beat != nil && beat.Epoch == shard.Epoch && !beat.Suspects {
+			return ""
+		}
+	}
+	return m.topology.nameOf(shard.Primary.Node) + " is silent"
+}
+
+// isOverdue reports that an epoch is old enough for its primary to have heard of it.
+func (m *Machine) isOverdue(shard *Shard) bool {
+	if seen, ok := m.epochs[shard.Primary.Node]; ok && seen.epoch == shard.Epoch {
+		return m.now-seen.at >= clientPatience
+	}
+	m.epochs[shard.Primary.Node] = sighting{shard.Epoch, m.now}
+	return false
+}
+
+type sighting struct {
+	epoch uint64
+	at    time.Duration
+}
+
+// promote chooses the longest log, even if another copy is preferred. A copy that is ahead of
+// its primary has to load its data again, and the shard may be unable to commit meanwhile.
+func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
+	shard := &m.topology.Shards[index]
+	candidates := slices.DeleteFunc(m.candidates(shard), func(c candidate) bool {
+		return c.Node == shard.Primary.Node && m.live(c.Node).Resigns != restarted
+	})
+	mayServe := func(c candidate) bool { return c.Priority != 0 || c.Node == shard.Announced }
+	if !slices.ContainsFunc(candidates, mayServe) {
+		return false
+	}
+	// A copy that is loading may have the longest log, and no time is lost while the shard could not commit without it.
+	isLoading := func(member Member) bool { beat := m.liveMember(member); return beat != nil && beat.Loading }
+	if len(candidates) < m.topology.minInSync(index) && slices.ContainsFunc(shard.InSync, isLoading) {
+		return true
+	}
+	longest, preferred := slices.MinFunc(candidates, byLogThenPreference), slices.MinFunc(candidates, byPreference)
+	if first := slices.IndexFunc(candidates, func(c candidate) bool { return c.Priority == preferred.Priority }); shard.Epoch == 0 {
+		longest = candidates[first] // all have the same data, and operators expect the first of their list
+	}
+	next := shard.promoting(longest.Member)
+	next.Interim = longest.Priority != preferred.Priority || !mayServe(longest)
+	m.proposeShard(index, next, m.event("failover", "%s is the primary, as %s", m.topology.nameOf(longest.Node), cause))
+	return true
+}
+
+// promoteAfterLoss acts once every in-sync copy is known to have lost its incarnation,
+// which happens only to those that were told to acknowledge more than their disks have.
+func (m *Machine) promoteAfterLoss(index int) {
+	shard := &m.topology.Shards[index]
+	var survivors []candidate
+	for _, member := range shard.InSync {
+		switch beat := m.live(member.Node); {
+		case m.topology.Node(member.Node) == nil:
+		case beat == nil || beat.Incarnation <= member.Incarnation || beat.Loading:
+			return
+		case beat.couldLead():
+			survivors = append(survivors, candidate{Member{member.Node, beat.Incarnation}, beat.Local})
+		}
+	}
+	if len(survivors) > 0 {
+		best := slices.MinFunc(survivors, byLogThenPreference)
+		next := shard.promoting(best.Member)
+		next.InSync, next.Interim = []Member{best.Member}, best.Priority == 0 && best.Node != shard.Announced
+		m.proposeShard(index, next, m.event("alert", "every in-sync copy has crashed with writes that were not on its disk; "+
+			"%s has the most, and is the primary. Acknowledged writes may be lost", m.topology.nameOf(best.Node)))
+	}
+}

@@ -1,0 +1,147 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// View is the group as one node sees it, for clients and operators.
+type View struct {
+	Self  NodeID `json:"self"`
+	Group string `json:"group"` // empty until the node has joined
+	// Leader is Raft's, or zero while nothing can be decided.
+	Leader NodeID      `json:"leader"`
+	Nodes  []NodeView  `json:"nodes"`
+	Shards []ShardView `json:"shards"`
+	Banned []Node      `json:"banned,omitempty"`
+	// Problems say what is wrong, and what to do.
+	Problems []string `json:"problems,omitempty"`
+	Events   []Event  `json:"events,omitempty"`
+}
+
+// NodeView is a member of the group. What its beats say is as of the last one.
+type NodeView struct {
+	Node
+	Local
+	IsVoter  bool          `json:"voter"`
+	IsLive   bool          `json:"live"`
+	IsInSync bool          `json:"in_sync"`
+	Silence  time.Duration `json:"silence_ns"`
+}
+
+// ShardView is a shard.
+type ShardView struct {
+	Epoch uint64 `json:"epoch"`
+	// Primary is where clients are sent, or zero before the first.
+	Primary   NodeID `json:"primary"`
+	IsServing bool   `json:"serving"`
+	// CanFailOver says that the loss of the primary would be mended without an operator.
+	CanFailOver bool `json:"can_fail_over"`
+}
+
+// Node returns the view of a member, or nil.
+func (v *View) Node(id NodeID) *NodeView {
+	if at := slices.IndexFunc(v.Nodes, func(n NodeView) bool { return n.ID == id }); at >= 0 {
+		return &v.Nodes[at]
+	}
+	return nil
+}
+
+// Topology is what has been decided, as far as this node knows, or nil. It must not be changed.
+func (m *Machine) Topology() *Topology { return m.topology }
+
+// View describes the group.
+func (m *Machine) View() View {
+	v := View{Self: m.Node.ID}
+	problem := func(format string, args ...any) { v.Problems = append(v.Problems, fmt.Sprintf(format, args...)) }
+	isRefused := m.refusal != "" && m.now-m.refusedAt < 3*memberGreetInterval
+	if isRefused {
+		problem("%s", capitalized(m.refusal))
+	}
+	t := m.topology
+	if t == nil {
+		if why := m.whyNotFound(); m.local.Loading {
+			problem("This node has no group yet, as it is loading its data")
+		} else if !isRefused && why != "" {
+			problem("This node has no group yet: %s", why)
+		}
+		return v
+	}
+	v.Group, v.Leader, v.Banned, v.Events = t.Group, m.leader(), t.Banned, t.Events
+	for _, node := range t.Nodes {
+		v.Nodes = append(v.Nodes, m.viewOf(node))
+		if n := v.Node(node.ID); m.isSilent(node.ID) {
+			problem("%s is silent. Start it again; or replace it with an empty node at its address; or run: redoubt node dead %[1]s", node.Address)
+		} else if n.Fault != "" {
+			problem("%s cannot take writes: %s", node.Address, n.Fault)
+		}
+	}
+	if live, all := m.countLiveVoters(0); v.Leader == 0 {
+		problem("Nothing can be decided, and so no failover is possible: %d of %d voters are in reach. "+
+			"If the others are gone for good, run on the survivor with the most data: redoubt refound", live, all)
+	}
+	for index := range t.Shards {
+		shard, why := m.viewOfShard(index)
+		if v.Shards = append(v.Shards, shard); why != "" {
+			problem("%s", why)
+		}
+	}
+	return v
+}
+
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func (m *Machine) viewOf(node Node) NodeView {
+	view, beat := NodeView{Node: node, IsVoter: m.isVoter(node.ID)}, m.live(node.ID)
+	if view.IsLive = beat != nil; node.ID != m.Node.ID {
+		view.Silence = m.now - m.startedAt
+		if p := m.peers[node.ID]; p != nil && p.beat != nil {
+			beat, view.Silence = p.beat, max(0, m.now-p.heardAt)
+		}
+	}
+	if beat != nil {
+		view.Local = beat.Local
+	}
+	view.IsInSync = !node.Witness && slices.ContainsFunc(m.topology.Shards[node.Shard].InSync, func(member Member) bool {
+		return member.Node == node.ID && (beat == nil || beat.Incarnation == member.Incarnation)
+	})
+	return view
+}
+
+func (m *Machine) viewOfShard(index int) (view ShardView, problem string) {
+	t, shard := m.topology, &m.topology.Shards[index]
+	primary := m.liveMember(shard.Primary)
+	view = ShardView{Epoch: shard.Epoch, Primary: shard.Announced, IsServing: primary != nil && primary.Epoch == shard.Epoch && primary.Serves}
+	_, heirErr := m.chooseHeir(shard, 0)
+	live, _ := m.countLiveVoters(shard.Primary.Node)
+	hasMajority := 2*live > len(m.config.GetVoters())
+	view.CanFailOver = heirErr == nil && hasMajority
+
+	var absent []string
+	for _, member := range shard.InSync {
+		if m.liveMember(member) == nil {
+			absent = append(absent, t.nameOf(member.Node))
+		}
+	}
+	names := strings.Join(absent, " or ")
+	switch {
+	case !view.IsServing && len(absent) == len(shard.InSync):
+		problem = fmt.Sprintf("The shard waits for %s, since no other copy is sure to have every acknowledged write. "+
+			"To go on and lose those, run: redoubt failover --force --to NODE", names)
+	case !view.IsServing && len(shard.InSync)-len(absent) < t.minInSync(index) && len(absent) > 0:
+		problem = fmt.Sprintf("The shard waits for a second copy: for %s, or for another to catch up. "+
+			"To go on with one, declare the absent nodes dead", names)
+	case !view.IsServing && !slices.ContainsFunc(m.candidates(shard), func(c candidate) bool { return c.Priority != 0 || c.Node == shard.Announced }):
+		problem = "The shard waits for an in-sync copy that has loaded its data, can take writes, and has a replica-priority above 0"
+	case !view.IsServing:
+		problem = "The shard has no serving primary just now"
+	case m.leader() == 0:
+	case heirErr != nil:
+		problem = "No failover is possible: " + heirErr.Error()
+	case !hasMajority:
+		problem = "No failover is possible: without the primary, no majority of the voters would be in reach"
+	}
+	return view, problem
+}
