@@ -8,6 +8,7 @@ import (
 
 func init() {
 	comparisons["DUMP"], comparisons["RESTORE"] = (*pair).compareDump, (*pair).compareRestore
+	comparisons["RESTORE-ASKING"] = (*pair).compareRestore
 }
 
 // compareDump leaves the bytes, which are each server's own, to the tests that restore them.

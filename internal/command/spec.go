@@ -73,6 +73,7 @@ const (
 	Stale   // allowed on a replica that is out of date
 	SkipMonitor
 	SkipSlowLog
+	Asking // is served for a slot that is being imported
 	Fast
 	NoAuth
 	NoMandatoryKeys
@@ -93,7 +94,7 @@ const (
 // Names returns the flags as COMMAND shows them.
 func (f Flags) Names() []string {
 	return namesOf(uint32(f&(AllKeys-1)), "write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "loading", "stale",
-		"skip_monitor", "skip_slowlog", "fast", "no_auth", "no_mandatory_keys", "no_async_loading", "no_multi", "movablekeys", "allow_busy")
+		"skip_monitor", "skip_slowlog", "asking", "fast", "no_auth", "no_mandatory_keys", "no_async_loading", "no_multi", "movablekeys", "allow_busy")
 }
 
 // Categories are the groups by which ACL rules name commands.

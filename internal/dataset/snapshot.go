@@ -32,7 +32,7 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Di
 		if !d.suspect.Load() {
 			origin, streamDB, libraries = pin(), d.StreamDB(), d.Scripts.Libraries()
 			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
-			contents = rdb.Contents{Libraries: len(libraries) > 0, Streams: true, FieldTimes: d.hasFieldTimes()}
+			contents = d.contents(libraries)
 		}
 	}); err != nil {
 		return err
@@ -73,14 +73,15 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Di
 	return out.Close()
 }
 
-// hasFieldTimes reports whether the data needs a version of RDB that Redis 7.2 refuses.
-func (d *Dataset) hasFieldTimes() bool {
+// contents finds what decides the version of RDB.
+func (d *Dataset) contents(libraries [][]byte) rdb.Contents {
+	contents := rdb.Contents{Libraries: len(libraries) > 0}
 	for db := range d.Space.Databases() {
-		if d.Space.Census(db).PerishableKeys > 0 {
-			return true
-		}
+		census := d.Space.Census(db)
+		contents.Streams = contents.Streams || census.Streams > 0
+		contents.FieldTimes = contents.FieldTimes || census.PerishableKeys > 0
 	}
-	return false
+	return contents
 }
 
 // SnapshotProgress counts the keys of the running snapshot, if there is one.

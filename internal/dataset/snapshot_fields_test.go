@@ -43,7 +43,7 @@ func TestASnapshotKeepsFieldTimesAndFiltersAsTheyWereAtItsPin(t *testing.T) {
 		}
 	}
 	file.Reset()
-	if err := d.WriteSnapshot(t.Context(), &file, rdb.Redis, pinning(func() {})); err != nil || !strings.HasPrefix(file.String(), "REDIS0011") {
+	if err := d.WriteSnapshot(t.Context(), &file, rdb.Redis, pinning(func() {})); err != nil || !strings.HasPrefix(file.String(), "REDIS0009") {
 		t.Errorf("with no time left: %v, and the header %.9s", err, &file)
 	}
 }

@@ -23,6 +23,7 @@ type boxes struct {
 	all        []*box
 	vacant     []uint32
 	perishable int // how many have a dueMs
+	streams    int
 	heldBytes  int64
 }
 
@@ -49,6 +50,7 @@ func (s *boxes) fill(index uint32, value *Value) {
 	default:
 		b.bytes = bytes.Clone(value.Bytes)
 	}
+	s.streams += streamsIn(value.Large) - streamsIn(b.large)
 	b.large, b.shared = value.Large, value.ownership == shared
 	if perishable, ok := value.Large.(types.Perishable); ok {
 		s.setDue(b, perishable.NextExpiryMs())
@@ -69,10 +71,18 @@ func (s *boxes) setDue(b *box, dueMs int64) {
 	b.dueMs = dueMs
 }
 
+func streamsIn(large types.Collection) int {
+	if large != nil && large.Kind() == types.Stream {
+		return 1
+	}
+	return 0
+}
+
 // remove takes constant time whatever the value's size: the collector frees it.
 func (s *boxes) remove(index uint32) {
 	s.heldBytes -= s.all[index].heldBytes
 	s.setDue(s.all[index], 0)
+	s.streams -= streamsIn(s.all[index].large)
 	s.all[index] = nil
 	s.vacant = append(s.vacant, index)
 	if len(s.vacant) == len(s.all) {

@@ -46,6 +46,7 @@ func (v *View) Swap(a, b int) {
 type Census struct {
 	Keys, ExpiringKeys int
 	PerishableKeys     int // with elements that will expire
+	Streams            int
 	MeanExpiresAtMs    float64
 	DataBytes          int64 // keys and values
 	IndexBytes         int64
@@ -58,6 +59,7 @@ func (k *Keyspace) Census(db int) (c Census) {
 		if t := k.stripes[i].tables[db]; t != nil {
 			c.Keys += t.count
 			c.PerishableKeys += t.boxes.perishable
+			c.Streams += t.boxes.streams
 			c.ExpiringKeys += t.expiries.count
 			c.DataBytes += t.arena.UsedBytes() + t.boxes.heldBytes
 			c.IndexBytes += int64(t.slotCount) * slotBytes

@@ -16,10 +16,12 @@ const restoreSyntax = "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FR
 
 var overwritesKey = cmd.FirstKey(cmd.OW | cmd.Update)
 
-// Commands is DUMP and RESTORE.
+// Commands is DUMP and the two forms of RESTORE.
 var Commands = cmd.InCategory(cmd.OnKeyspace, []cmd.Spec{
 	{Name: "dump", Arity: 2, Flags: cmd.ReadOnly, Keys: cmd.FirstKey(cmd.RO | cmd.Access), Tips: "nondeterministic_output", Run: dump,
 		Syntax: "key", Summary: "Serialize a value for RESTORE."},
 	{Name: "restore", Arity: -4, Flags: cmd.Write | cmd.DenyOOM, Categories: cmd.Dangerous, Keys: overwritesKey, Run: restore,
 		Syntax: restoreSyntax, Summary: "Make a key from a payload of DUMP."},
+	{Name: "restore-asking", Arity: -4, Flags: cmd.Write | cmd.DenyOOM | cmd.Asking, Categories: cmd.Dangerous, Keys: overwritesKey, Run: restore,
+		Syntax: restoreSyntax, Summary: "RESTORE, as a cluster's MIGRATE sends it."},
 })

@@ -4,7 +4,7 @@
 // number of layers add up to less than twice the first.
 //
 // An item that was added is always found. Bits are never cleared, and their
-// places are part of the file format: docs/persistence.md specifies them, and
+// places are part of the file format: docs/formats.md specifies them, and
 // they depend on no seed. Sizes come from integer arithmetic, by rounding the
 // error rate down to a power of two. The usual formula saves up to 1.44 bits an
 // item, but its logarithms may round differently on another machine, where the
