@@ -9,6 +9,7 @@ require (
 	github.com/redis/go-redis/v9 v9.24.0
 	github.com/spf13/cobra v1.10.2
 	github.com/zeebo/xxh3 v1.1.0
+	go.etcd.io/bbolt v1.5.1
 	go.etcd.io/raft/v3 v3.7.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/term v0.49.0

@@ -12,16 +12,17 @@ import (
 // layers lists the packages under internal from the bottom up. One may import
 // only from the rows above its own, and from its own folder.
 var layers = [][]string{
-	{"event", "glob", "hashdir", "logfile", "lowlevel", "numeric", "offheap", "version", "vfs", "words"},
-	{"bench", "diagnosis", "lua", "memory", "resp", "transport", "types", "wal"},
+	{"event", "glob", "hashdir", "logfile", "lowlevel", "numeric", "offheap", "uptime", "version", "vfs", "words"},
+	{"bench", "control", "diagnosis", "lua", "memory", "resp", "transport", "types", "wal"},
 	{"aof", "config", "keyspace", "rdb", "remote"},
 	{"command", "store"},
 	{"script"},
 	{"acl", "dataset", "pubsub"},
 	{"backup", "engine"},
 	{"migrate", "replication"},
-	{"admin"},
-	{"node"},
+	{"group"},
+	{"admin", "sentinel"},
+	{"node", "steer"},
 }
 
 // forbidden keeps commands and data structures ignorant of sockets and disks.

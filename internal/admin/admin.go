@@ -12,6 +12,7 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
 	"redoubt/internal/engine"
+	"redoubt/internal/group"
 	"redoubt/internal/migrate"
 	"redoubt/internal/replication"
 	"redoubt/internal/store"
@@ -27,6 +28,7 @@ type Admin struct {
 	Engine      *engine.Engine
 	Transport   *transport.Server
 	Backups     *backup.Archiver // nil if there are none
+	Group       *group.Group     // nil on a server that is not in one
 	Replication *replication.Manager
 	Migrator    *migrate.Migrator
 
@@ -59,7 +61,8 @@ func (a *Admin) Families() []cmd.Family {
 		families[i].Commands = specs
 	}
 	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(),
-		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), noClusterFamily(), {Group: "server", Commands: a.commands()}})
+		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), noClusterFamily(), group.Family(func() *group.Group { return a.Group }),
+			{Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {

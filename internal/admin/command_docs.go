@@ -76,7 +76,7 @@ func parseSequence(words *[]string) (sequence []argument) {
 		switch {
 		case word == "[" && slices.Index(*words, "...") == end-1 && !slices.Contains((*words)[:end], "["):
 			from := len(sequence) - (end - 1)
-			repeated := group("block", slices.Clone(sequence[from:]))
+			repeated := combined("block", slices.Clone(sequence[from:]))
 			repeated.flags = append(repeated.flags, "multiple")
 			sequence, *words = append(sequence[:from], repeated), (*words)[end+1:]
 		case word == "[":
@@ -98,12 +98,12 @@ func parseSequence(words *[]string) (sequence []argument) {
 func parseChoice(words *[]string) argument {
 	var choices []argument
 	for separator := "|"; separator == "|"; separator, *words = (*words)[0], (*words)[1:] {
-		choices = append(choices, group("block", parseSequence(words)))
+		choices = append(choices, combined("block", parseSequence(words)))
 	}
-	return group("oneof", choices)
+	return combined("oneof", choices)
 }
 
-func group(kind string, parts []argument) argument {
+func combined(kind string, parts []argument) argument {
 	if len(parts) == 1 {
 		return parts[0]
 	}

@@ -96,6 +96,7 @@ type Config struct {
 	AutoRewriteMinBytes   int64
 
 	Replication Replication
+	Group       Group
 	Backup      Backup
 
 	LogLevel  slog.Level

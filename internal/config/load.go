@@ -48,6 +48,9 @@ func Load(args []string) (*Live, error) {
 	if l.config.ACLFile != "" && len(l.config.Users) > 0 {
 		return nil, fmt.Errorf("%s: users cannot be defined both here and in an aclfile; keep them in one place", l.config.Users[0].Place)
 	}
+	if err := l.config.checkGroup(); err != nil {
+		return nil, err
+	}
 	l.config.derive()
 	live.current.Store(l.config)
 	live.noteIgnored(l.given)

@@ -199,6 +199,7 @@ daemonize yes`)
 		AppendFsync: FsyncEverySecond, AppendDirname: "aofs", AppendFilename: "a.aof",
 		AutoRewritePercent: 15, AutoRewriteMinBytes: 1 << 20,
 		BusyThreshold: 34 * time.Millisecond, MaxScriptMemory: Share{Bytes: 35},
+		Group: Group{Name: "mymaster"},
 		Replication: Replication{
 			Primary: Endpoint{"db.example", 36}, User: "copier", Password: "secret", TLS: true, SourceHost: "10.0.0.1",
 			Priority: 37, Announce: Endpoint{"10.0.0.2", 38}, MinReplicas: 39, MaxLag: 40 * time.Second, PingPeriod: 41 * time.Second,

@@ -1,10 +1,16 @@
 package dataset
 
 import (
-	"hash/maphash"
-	"time"
+	"encoding/binary"
+	"fmt"
+	"math"
 
+	"github.com/zeebo/xxh3"
+
+	"redoubt/internal/command/records"
+	"redoubt/internal/keyspace"
 	"redoubt/internal/rdb"
+	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
 	"redoubt/internal/types/hll"
 	"redoubt/internal/types/list"
@@ -15,19 +21,22 @@ import (
 
 // digest sums up data, whatever its order and packing. It leaves out what has
 // expired, and what Redis changes without logging it: a sketch's cached count,
-// and how often and when consumers have read. Only copies of one digest can be compared.
+// and how often and when consumers have read.
 type digest struct {
-	seed  maphash.Seed
 	nowMs int64
 	sum   uint64
 }
 
-func newDigest() digest { return digest{seed: maphash.MakeSeed(), nowMs: time.Now().UnixMilli()} }
-
-func (d *digest) text(text []byte) uint64 { return maphash.Bytes(d.seed, text) }
+func (d *digest) text(text []byte) uint64 { return xxh3.Hash(text) }
 
 // join depends on the order of its parts, as a sum does not.
-func (d *digest) join(a, b, c uint64) uint64 { return maphash.Comparable(d.seed, [...]uint64{a, b, c}) }
+func (d *digest) join(a, b, c uint64) uint64 {
+	var parts [24]byte
+	for i, part := range [...]uint64{a, b, c} {
+		binary.LittleEndian.PutUint64(parts[8*i:], part)
+	}
+	return xxh3.Hash(parts[:])
+}
 
 func (d *digest) addLibrary(code []byte) { d.sum += d.text(code) }
 
@@ -48,7 +57,7 @@ func (d *digest) value(record *rdb.Record) (sum uint64) {
 	case nil:
 		if sketch, err := hll.Open(record.String, nil); err == nil {
 			if registers := new(hll.Registers); registers.Merge(&sketch) == nil {
-				return maphash.Comparable(d.seed, *registers)
+				return d.text(registers[:])
 			}
 		}
 		return d.text(record.String)
@@ -62,7 +71,7 @@ func (d *digest) value(record *rdb.Record) (sum uint64) {
 		}
 	case *zset.SortedSet:
 		for member, score := range collection.All() {
-			sum += d.join(d.text(member), maphash.Comparable(d.seed, score), 0)
+			sum += d.join(d.text(member), scoreBits(score), 0)
 		}
 	case *hash.Hash:
 		for entry := range collection.Entries() {
@@ -89,10 +98,49 @@ func (d *digest) stream(s *stream.Stream) uint64 {
 		}
 	}
 	for group := range s.Groups() {
-		sum = d.join(sum, d.text(group.Name), maphash.Comparable(d.seed, group.LastID))
+		sum = d.join(sum, d.text(group.Name), d.join(0, group.LastID.Ms, group.LastID.Seq))
 		for pending := range group.PendingFrom(stream.ID{}, nil) {
-			sum = d.join(sum, d.text(pending.Consumer.Name), maphash.Comparable(d.seed, pending.ID))
+			sum = d.join(sum, d.text(pending.Consumer.Name), d.join(0, pending.ID.Ms, pending.ID.Seq))
 		}
 	}
 	return sum
+}
+
+// scoreBits ignores the sign of a zero, which Redis drops when it loads a small sorted set.
+func scoreBits(score float64) uint64 {
+	if score == 0 {
+		return 0
+	}
+	return math.Float64bits(score)
+}
+
+// Digest is the same for the same data in any process, or empty if there is none. Nothing may be written meanwhile.
+func (d *Dataset) Digest() string {
+	const keysPerStep = 256
+	var (
+		sum      digest
+		recorder records.Recorder
+		isEmpty  bool
+	)
+	d.WithAllKeys(func() {
+		isEmpty = d.IsEmpty()
+		for _, code := range d.Scripts.Libraries() {
+			sum.addLibrary(code)
+		}
+	})
+	if isEmpty {
+		return ""
+	}
+	view := d.Space.NewView(nil)
+	view.Expiry, view.NoTouch = keyspace.KeepExpired, true
+	add := func(key []byte, _ types.Kind) {
+		value := view.Get(key)
+		sum.addKey(recorder.Of(view.DB, key, &value))
+	}
+	for view.DB = 0; view.DB < view.Databases(); view.DB++ {
+		for cursor, started := uint64(0), false; cursor != 0 || !started; started = true {
+			d.WithAllKeys(func() { cursor = view.Scan(cursor, keysPerStep, add) })
+		}
+	}
+	return fmt.Sprintf("%016x", sum.sum)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"time"
 
 	"redoubt/internal/command/records"
 	"redoubt/internal/keyspace"
@@ -33,7 +34,7 @@ func (d *Dataset) CheckCommand(command []byte) error {
 // Matches reports whether an RDB file has the same keys, values, times of expiry
 // and libraries as the dataset. It holds one of the file's values at a time.
 func (d *Dataset) Matches(r io.Reader) (bool, error) {
-	theirs := newDigest()
+	theirs := digest{nowMs: time.Now().UnixMilli()}
 	ours := theirs
 	in := rdb.NewReader(r, &d.settings.Current().Limits)
 	in.OnLibrary = func(code []byte) error {

@@ -21,6 +21,8 @@ const (
 		"Set requirepass, or, if only trusted machines can reach this port, set protected-mode to no."
 )
 
+const usesData = command.Write | command.ReadOnly | command.RunsScript
+
 var errMustWait = errors.New("writes are held up")
 
 // Open starts the session of a new connection, or refuses it.
@@ -79,6 +81,10 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return errStale
 	case w.demand.needsData && e.loading.Load():
 		return errLoading
+	case w.standing.Unavailable && flags&usesData != 0:
+		return errUnavailable
+	case w.standing.Frozen && !w.standing.Unavailable && flags&(usesData|command.MayReplicate) != 0:
+		return errMustWait
 	case w.standing.busy != nil && spec.Flags&command.AllowBusy == 0:
 		return w.standing.busy
 	case s.monitoring && flags&(command.Write|command.ReadOnly|command.MayReplicate) != 0:

@@ -17,6 +17,7 @@ const (
 	normalClient clientKind = iota
 	replicaClient
 	primaryClient
+	peerClient // another node of the group
 )
 
 // Client is the sender of the running command, for handlers in other packages.
@@ -83,10 +84,15 @@ func (e *Engine) UnblockAll(err command.Error) {
 }
 
 // BecomeReplica gives the connection to serve, once the replies so far are sent.
-func (c Client) BecomeReplica(serve func(net.Conn)) {
+func (c Client) BecomeReplica(serve func(net.Conn)) { c.become(replicaClient, serve) }
+
+// BecomePeer is the same for the messages of a group.
+func (c Client) BecomePeer(serve func(net.Conn)) { c.become(peerClient, serve) }
+
+func (c Client) become(kind clientKind, serve func(net.Conn)) {
 	s, w := c.session, c.session.worker
 	s.leaveModes()
-	s.kind, w.next, w.borrower = replicaClient, transport.Never, serve
+	s.kind, w.next, w.borrower = kind, transport.Never, serve
 }
 
 // TellReplicas logs a command that changes no data, unless the log is not this server's to add to.
@@ -96,7 +102,7 @@ func (e *Engine) TellReplicas(args ...string) {
 	request.Array(len(args))
 	request.BulkStrings(args...)
 	e.space.Lock(anyStripe)
-	if !e.standing.Load().Verbatim && !e.loading.Load() && e.Store.WriteRefusal() == nil {
+	if standing := e.standing.Load(); !standing.Verbatim && !standing.Frozen && !e.loading.Load() && e.Store.WriteRefusal() == nil {
 		e.Store.AppendVerbatim(request.Bytes)
 	}
 	e.space.Unlock(anyStripe)

@@ -76,7 +76,7 @@ func (e *Engine) Clients() (census ClientCensus) {
 	for _, s := range e.clients.all() {
 		input, output := s.buffered()
 		seen := s.seen()
-		if seen.kind != replicaClient {
+		if seen.kind != replicaClient && seen.kind != peerClient {
 			census.Connected++
 		}
 		census.BufferedBytes += input + output

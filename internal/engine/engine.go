@@ -58,12 +58,13 @@ type Engine struct {
 	sweeper *worker // the housekeeper's
 	applier *worker // the Upstream's
 
-	standing atomic.Pointer[Standing]
-	loading  atomic.Bool
-	stopping atomic.Int32 // counts the callers of HoldWrites
-	pause    pause
-	parking  parking
-	reloads  chan struct{}
+	standing   atomic.Pointer[Standing]
+	leaseUntil atomic.Int64
+	loading    atomic.Bool
+	stopping   atomic.Int32 // counts the callers of HoldWrites
+	pause      pause
+	parking    parking
+	reloads    chan struct{}
 
 	clients  clients
 	access   access
@@ -101,6 +102,7 @@ func New(parts Parts, families ...command.Family) *Engine {
 		e.workers = append(e.workers, newWorker(e))
 	}
 	e.standing.Store(new(Standing))
+	e.SetLease(NoLease)
 	e.loading.Store(true)
 	parts.Data.OnSnapshotCaughtUp = e.ResumeWriters
 	return e

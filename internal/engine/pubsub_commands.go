@@ -161,7 +161,7 @@ func (w *worker) publishToReplicas() {
 		w.hold(anyStripe)
 	}
 	switch e := w.engine; {
-	case w.standing.Verbatim || w.diskFault != nil || e.loading.Load():
+	case w.standing.Verbatim || w.standing.Frozen || w.diskFault != nil || e.loading.Load():
 	case w.inTransaction:
 		w.Log(w.Spec.Name, w.Args[1:]...)
 	default:

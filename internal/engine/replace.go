@@ -14,19 +14,30 @@ import (
 //
 // The caller is the one who may open an Upstream, and has none open.
 func (e *Engine) ReplaceData(ctx context.Context, r store.Replacement, settle func()) error {
+	return e.reloadBy(ctx, r.Direct, settle, func(clearDataset func() error) error {
+		r.Clear = clearDataset
+		return e.Store.Replace(ctx, r)
+	})
+}
+
+// RewindData takes back the log after an offset, in the same way.
+func (e *Engine) RewindData(ctx context.Context, offset int64, settle func()) error {
+	return e.reloadBy(ctx, false, settle, func(clearDataset func() error) error { return e.Store.Rewind(ctx, offset, clearDataset) })
+}
+
+func (e *Engine) reloadBy(ctx context.Context, mustBeEmpty bool, settle func(), load func(clearDataset func() error) error) error {
 	stopped := false
-	r.Clear = func() error {
+	err := load(func() error {
 		if !stopped {
 			// ctx is checked under the locks, so a replica that has been promoted keeps its data.
-			err := e.WhenNotBusy(ctx, func() { stopped = (!r.Direct || e.Data.IsEmpty()) && !e.loading.Swap(true) })
+			err := e.WhenNotBusy(ctx, func() { stopped = (!mustBeEmpty || e.Data.IsEmpty()) && !e.loading.Swap(true) })
 			if !stopped {
 				return cmp.Or(err, errors.New("the data has changed meanwhile"))
 			}
 		}
 		e.Data.Empty()
 		return nil
-	}
-	err := e.Store.Replace(ctx, r)
+	})
 	switch {
 	case stopped && errors.Is(err, store.ErrNotLoaded):
 		e.reloads <- struct{}{}

@@ -24,6 +24,8 @@ type Standing struct {
 	Role           Role
 	Stale          bool // a replica without its primary, that must not serve old data
 	TooFewReplicas bool
+	Unavailable    bool // a member of a group that may not show its data
+	Frozen         bool // commands on data wait, and nothing is logged
 	HasReplicas    bool
 	Verbatim       bool // the log is a copy of a primary's stream, to which nothing may be added
 
@@ -31,9 +33,10 @@ type Standing struct {
 }
 
 const (
-	errReadOnly   command.Error = "READONLY You can't write against a read only replica."
-	errStale      command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
-	errNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
+	errReadOnly    command.Error = "READONLY You can't write against a read only replica."
+	errStale       command.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+	errUnavailable command.Error = "MASTERDOWN This node is neither a primary that can serve nor a replica that has caught up; see redoubt status."
+	errNoReplicas  command.Error = "NOREPLICAS Not enough good replicas to write."
 )
 
 // ChangeStanding applies change to a copy of the Standing, perhaps more than once, and publishes that.
@@ -68,7 +71,7 @@ func (e *Engine) WhenNotBusy(ctx context.Context, do func()) error {
 
 // mayExpire reports whether a lookup may delete an expired key. A replica's are
 // its primary's to delete, and a deletion must not overtake a script in the log.
-func (s *Standing) mayExpire() bool { return s.Role == Primary && s.busy == nil }
+func (s *Standing) mayExpire() bool { return s.Role == Primary && s.busy == nil && !s.Frozen }
 
 // readStanding comes before each batch, and again whenever a lock is taken.
 func (w *worker) readStanding() {

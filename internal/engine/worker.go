@@ -9,6 +9,7 @@ import (
 	"redoubt/internal/keyspace"
 	"redoubt/internal/resp"
 	"redoubt/internal/transport"
+	"redoubt/internal/uptime"
 )
 
 const (
@@ -89,7 +90,14 @@ func (w *worker) endTurn() {
 func (w *worker) Commit() { w.engine.Store.Commit() }
 
 // Committed is the log position up to which replies may leave.
-func (w *worker) Committed() int64 { return int64(w.engine.Store.Committed()) }
+// It is asked after the commands have run, which is when a lease must hold.
+func (w *worker) Committed() int64 {
+	committed := w.engine.Store.Committed()
+	if until := time.Duration(w.engine.leaseUntil.Load()); until != NoLease && uptime.Now() >= until {
+		return 0
+	}
+	return int64(committed)
+}
 
 func (w *worker) serve(s *session, input, output []byte) transport.Result {
 	w.Caller, w.Reply, w.Keys.DB = s, resp.Writer{Bytes: output, RESP3: s.resp3}, s.db

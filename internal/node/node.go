@@ -20,6 +20,7 @@ import (
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
 	"redoubt/internal/engine"
+	"redoubt/internal/group"
 	"redoubt/internal/logfile"
 	"redoubt/internal/memory"
 	"redoubt/internal/migrate"
@@ -39,6 +40,7 @@ type node struct {
 	store       *store.Store
 	engine      *engine.Engine
 	replication replication.Manager
+	group       *group.Group // nil on a server that is not in one
 	admin       admin.Admin
 	loops       *transport.Server
 
@@ -87,13 +89,19 @@ func (n *node) run(launcher *launcher) (err error) {
 	}
 	removePidFile := func() {}
 	defer func() {
-		err = errors.Join(err, n.store.Close())
+		hasLog := n.store.Logging()
+		if err = errors.Join(err, n.store.Close()); n.group != nil {
+			err = errors.Join(err, n.group.Close(err == nil && hasLog))
+		}
 		removePidFile() // last, since scripts take it to mean that a new server can start
 	}()
 
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if err := n.secure(ctx); err != nil {
+		return err
+	}
+	if err := n.openGroup(); err != nil {
 		return err
 	}
 	stopBackups, err := n.startBackups()
@@ -104,6 +112,10 @@ func (n *node) run(launcher *launcher) (err error) {
 	stopServing, err := n.serve()
 	if err != nil {
 		return err
+	}
+	if n.group != nil {
+		n.group.Start(n.ready)
+		defer n.group.Stop()
 	}
 	defer n.replication.Stop() // after the loops, which may have a script that holds every lock
 	defer stopServing()
@@ -133,7 +145,7 @@ func (n *node) assemble() (err error) {
 	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
 	n.engine = engine.New(parts, n.admin.Families()...)
 	n.admin.Engine = n.engine
-	n.replication.Parts = replication.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Dialer: n.dialer}
+	n.replication.Parts = replication.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Dialer: n.dialer, Nudge: n.nudge}
 	n.replication.Prepare()
 	n.admin.LogIgnored(n.settings.Ignored())
 	return nil
@@ -153,6 +165,11 @@ func (n *node) secure(ctx context.Context) error {
 // apply puts all of a CONFIG SET into effect, or none.
 func (n *node) apply(next *config.Config) error {
 	current := n.settings.Current()
+	if n.group != nil {
+		if err := n.group.Reconfigure(next); err != nil {
+			return err
+		}
+	}
 	applyTheRest := func() error {
 		err := n.relisten(current, next, func() error { return n.store.Reconfigure(storeOptions(next, n.logger)) })
 		if err != nil {
@@ -172,9 +189,14 @@ func (n *node) apply(next *config.Config) error {
 
 // onCommit is first called by the load, which starts after the loops.
 func (n *node) onCommit() {
-	n.loops.Nudge()
+	if n.group != nil {
+		n.group.Held()
+	}
+	n.nudge()
 	n.engine.ResumeWriters()
 }
+
+func (n *node) nudge() { n.loops.Nudge() }
 
 // writePidFile only warns, as Redis does: its stock config names a folder that only root may write to.
 func (n *node) writePidFile(path string) (remove func()) {

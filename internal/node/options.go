@@ -22,7 +22,8 @@ func storeOptions(c *config.Config, logger *slog.Logger) store.Options {
 		AppendOnly:       c.AppendOnly, Sync: syncPolicies[c.AppendFsync],
 		CompactPercent: c.AutoRewritePercent, CompactMinBytes: c.AutoRewriteMinBytes,
 		StopWritesOnSaveError: c.StopWritesOnSaveError, Logger: logger,
-		CopiesPrimary:    c.Replication.Primary != config.Endpoint{} && c.Replication.ReadOnly,
+		CopiesPrimary:    c.Replication.Primary != config.Endpoint{} && c.Replication.ReadOnly || c.InGroup(),
+		InGroup:          c.InGroup(),
 		RetainedLogBytes: c.Replication.RetainedLogBytes, MemoryBacklogBytes: c.Replication.BacklogBytes,
 	}
 	if c.MaxMemoryBytes > 0 {

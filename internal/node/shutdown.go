@@ -37,12 +37,21 @@ func (n *node) supervise(ctx context.Context, signals <-chan os.Signal) error {
 		select {
 		case err := <-ended:
 			return err
+		case <-n.groupFailure():
+			stopEngine()
+			<-ended
+			return n.group.Err()
 		case request = <-n.shutdowns:
 			n.logger.Info("Shutting down", "cause", "SHUTDOWN")
 		case signal := <-signals:
 			n.logger.Info("Shutting down", "cause", signal.String())
 		}
-		resume := n.engine.PauseWrites()
+		stay := n.leaveGroup()
+		resumeWrites := n.engine.PauseWrites()
+		resume := func() {
+			resumeWrites()
+			stay()
+		}
 		if !request.Now && n.engine.Busy() == nil {
 			if err := n.replication.Drain(); err != nil {
 				n.logger.Info("Not shutting down", "cause", err)

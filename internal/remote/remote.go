@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"strconv"
 	"time"
 
@@ -66,6 +67,20 @@ func (d Dialer) Dial(ctx context.Context, address string) (*Conn, error) {
 		return nil, err
 	}
 	return Wrap(conn, func() time.Duration { return d.Timeout }), nil
+}
+
+// DialPatiently gives a name a time of its own to be resolved, and the connection the usual one.
+func (d Dialer) DialPatiently(ctx context.Context, address string, toResolve time.Duration) (*Conn, error) {
+	if _, err := netip.ParseAddrPort(address); err == nil {
+		return d.Dial(ctx, address)
+	}
+	patient := d
+	patient.Timeout += toResolve
+	conn, err := patient.Dial(ctx, address)
+	if err == nil {
+		conn.Timeout = func() time.Duration { return d.Timeout }
+	}
+	return conn, err
 }
 
 // Wrap takes over a connection that was made elsewhere.

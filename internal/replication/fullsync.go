@@ -15,7 +15,8 @@ import (
 // A replica that has data checks the whole snapshot on its way to the disk, and
 // serves the old data meanwhile. Loading the new beside the old would be sooner
 // done, but takes twice the memory.
-func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, origin store.Origin) error {
+func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, lineage store.Lineage) error {
+	origin := lineage[0]
 	m.mu.Lock()
 	refused, guarded := l.refusedID == origin.ID, m.mustGuard(l, origin)
 	m.mu.Unlock()
@@ -34,7 +35,7 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, orig
 	started := time.Now()
 	m.Logger.Info("Receiving a snapshot", "primary", l.primary.String())
 
-	r := store.Replacement{Origin: origin, Primary: l.primary.String()}
+	r := store.Replacement{Origin: origin, Earlier: lineage[1:], Primary: l.primary.String()}
 	m.Data.WithAllKeys(func() { r.Direct = m.Data.IsEmpty() })
 	r.Receive = func(ctx context.Context, file io.Writer) (err error) {
 		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
@@ -57,7 +58,9 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, orig
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.copied.startFrom(origin, m.Data.StreamDB())
-		if m.copied.verbatim = true; !m.settings.ReadOnly {
+		if m.copied.verbatim = true; m.member != nil {
+			m.fallOutOfStep()
+		} else if !m.settings.ReadOnly {
 			m.ownTheLog()
 		}
 		m.updateStanding()
@@ -73,7 +76,7 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, orig
 // being followed, and that no operator has asked for it. The caller holds mu.
 func (m *Manager) mustGuard(l *link, origin store.Origin) bool {
 	h := m.Store.History()
-	return !l.ordered && origin.ID != m.copied.id && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
+	return l.member == nil && !l.ordered && origin.ID != m.copied.id && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
 }
 
 // guard tells a primary that has lost its data from one that has only restarted.

@@ -39,7 +39,10 @@ type link struct {
 	primary  config.Endpoint
 	ctx      context.Context
 	stop     context.CancelFunc
-	failover *failover // that the first attempt completes, if any
+	member   *syncRequest // nil unless the primary is the group's
+	failover *failover    // that the first attempt completes, if any
+
+	needsSnapshot bool // a member's log cannot be used; only the link's goroutine uses this
 
 	heardAtMs                atomic.Int64
 	snapshotBytes, readBytes atomic.Int64
@@ -72,7 +75,14 @@ func (m *Manager) maintain(l *link) {
 	connectDelay, syncDelay := firstRetryDelay, firstRetryDelay
 	for l.ctx.Err() == nil {
 		started := time.Now()
-		reached, err := m.attempt(l)
+		attempt := m.attempt
+		if l.member != nil {
+			attempt = m.attemptAsMember
+		}
+		reached, err := attempt(l)
+		if err == nil {
+			continue
+		}
 		if l.ctx.Err() != nil {
 			return
 		}
@@ -84,6 +94,9 @@ func (m *Manager) maintain(l *link) {
 			syncDelay = firstRetryDelay
 		}
 		delay := connectDelay
+		if l.member != nil {
+			delay = firstRetryDelay // the group may be unable to commit meanwhile
+		}
 		if connectDelay = min(2*connectDelay, maxRetryDelay); reached == syncing || errors.Is(err, engine.ErrDiverged) {
 			delay, syncDelay = syncDelay, min(2*syncDelay, maxFullSyncRetryDelay)
 		}
@@ -137,7 +150,7 @@ func (m *Manager) attempt(l *link) (reached linkState, err error) {
 	case words[0] == "FULLRESYNC" && store.IsID(words[1]):
 		offset, err := strconv.ParseInt(words[2], 10, 64)
 		if err == nil {
-			err = m.fullSync(ctx, l, conn, store.Origin{ID: words[1], Offset: offset})
+			err = m.fullSync(ctx, l, conn, store.Lineage{{ID: words[1], Offset: offset}})
 		}
 		if err != nil {
 			return syncing, err

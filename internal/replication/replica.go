@@ -30,6 +30,7 @@ type replica struct {
 	greeting
 	after      store.Origin // what it has already
 	usesOffset bool         // it asked with PSYNC, and will acknowledge
+	member     *syncRequest // nil unless it is in the group
 	conn       *remote.Conn
 	end        context.CancelCauseFunc
 
@@ -54,7 +55,9 @@ func (m *Manager) sync(c *cmd.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(c.Args) > 3 && cmd.Is(c.Args[3], "failover") {
-		if m.link == nil {
+		if m.member != nil {
+			return cmd.Error("ERR PSYNC FAILOVER can't be sent to a member of a group.")
+		} else if m.link == nil {
 			return cmd.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 		} else if r.after.ID != m.copied.id {
 			return cmd.Error("ERR PSYNC FAILOVER replid must match my replid.")
@@ -89,7 +92,11 @@ func (m *Manager) serve(r *replica, conn net.Conn) {
 	m.mu.Unlock()
 
 	go func() { end(m.listen(r, conn)) }()
-	end(m.send(ctx, r))
+	if r.member != nil {
+		end(m.sendToMember(ctx, r))
+	} else {
+		end(m.send(ctx, r))
+	}
 
 	m.mu.Lock()
 	m.replicas = slices.DeleteFunc(m.replicas, func(other *replica) bool { return other == r })
@@ -121,6 +128,12 @@ func (m *Manager) listen(r *replica, conn net.Conn) error {
 }
 
 func (m *Manager) hear(r *replica, args [][]byte) {
+	if acked, isAck := m.takeAck(r, args); isAck && r.member != nil {
+		m.member.Acked(r.member.Epoch, r.member.Member, acked)
+	}
+}
+
+func (m *Manager) takeAck(r *replica, args [][]byte) (acked int64, isAck bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r.heardAt = time.Now() // while it loads, a replica sends only empty lines
@@ -131,7 +144,9 @@ func (m *Manager) hear(r *replica, args [][]byte) {
 			r.synced = max(r.synced, offset)
 		}
 		m.announce()
+		return r.acked, r.state != awaitingSnapshot
 	}
+	return 0, false
 }
 
 // police returns why a replica is to be dropped, or nil. The caller holds mu.

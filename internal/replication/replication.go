@@ -16,6 +16,7 @@ package replication
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,7 @@ type Parts struct {
 	Data     *dataset.Dataset
 	Store    *store.Store
 	Engine   *engine.Engine
+	Nudge    func() // tells the loops that held replies may be due
 	Dialer   func(withTLS bool) (remote.Dialer, error)
 }
 
@@ -61,13 +63,16 @@ type Manager struct {
 	failover *failover
 	endDrain context.CancelCauseFunc // nil unless a shutdown waits for replicas
 	syncs    Syncs
+	member   *membership // nil unless the server is in a group
 }
 
 // Prepare sets the role that the settings give, before the data is loaded.
 func (m *Manager) Prepare() {
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	m.news, m.settings = make(chan struct{}), &m.Settings.Current().Replication
-	if primary := m.settings.Primary; primary != (config.Endpoint{}) {
+	if m.Settings.Current().InGroup() {
+		m.member, m.link, m.copied.verbatim = new(membership), m.newLink(noPrimary), true
+	} else if primary := m.settings.Primary; primary != (config.Endpoint{}) {
 		m.link, m.copied.verbatim = m.newLink(primary), m.settings.ReadOnly
 	}
 	m.updateStanding()
@@ -77,7 +82,7 @@ func (m *Manager) Prepare() {
 func (m *Manager) Start() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.link != nil {
+	if m.link != nil && m.member == nil {
 		m.copied.startFrom(m.Store.End(), m.Data.StreamDB())
 		m.startLink(m.link)
 	}
@@ -106,7 +111,7 @@ func (m *Manager) spawn(work func()) {
 func (m *Manager) Reconfigure(next *config.Config) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.settings = &next.Replication; !m.settings.ReadOnly {
+	if m.settings = &next.Replication; !m.settings.ReadOnly && m.member == nil {
 		m.ownTheLog()
 	}
 	m.updateStanding()
@@ -124,8 +129,10 @@ func (m *Manager) updateStanding() {
 	}
 	stale := m.link != nil && m.link.state != streaming && !m.settings.ServeStale
 	tooFew := m.link == nil && m.needsReplicas() && m.countGoodReplicas(time.Now()) < m.settings.MinReplicas
+	unavailable, frozen := m.member.standing(m.link == nil)
 	m.Engine.ChangeStanding(func(s *engine.Standing) {
 		s.Role, s.Stale, s.TooFewReplicas, s.HasReplicas, s.Verbatim = role, stale, tooFew, len(m.replicas) > 0, m.copied.verbatim
+		s.Unavailable, s.Frozen = unavailable, frozen
 	})
 }
 
@@ -140,8 +147,10 @@ func (m *Manager) tick() {
 		}
 	}
 	m.updateStanding()
-	pingIsDue := len(m.replicas) > 0 && now.Sub(m.pingedAt) >= m.settings.PingPeriod && !m.Engine.WritesAreHeld()
-	if pingIsDue || len(m.replicas) == 0 {
+	m.giveUpOnHeldReads(now)
+	needsPings := slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.member == nil })
+	pingIsDue := needsPings && now.Sub(m.pingedAt) >= m.settings.PingPeriod && !m.Engine.WritesAreHeld()
+	if pingIsDue || !needsPings {
 		m.pingedAt = now
 	}
 	m.mu.Unlock()

@@ -104,6 +104,10 @@ func (m *Manager) sendSnapshot(ctx context.Context, r *replica) error {
 		}
 	}
 
+	return m.sendContent(r, content, started)
+}
+
+func (m *Manager) sendContent(r *replica, content snapshot, started time.Time) error {
 	mark := store.NewID()
 	header := "$EOF:" + mark + "\r\n"
 	if !r.takesMark {

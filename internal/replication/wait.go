@@ -119,7 +119,7 @@ func (m *Manager) replyWhen(c *cmd.Context, w waiting) {
 func (m *Manager) askForAcks(offset int64) {
 	m.mu.Lock()
 	end := m.endOffset()
-	isNeeded := (offset > m.askedAt || m.askedAt > end) && m.countReplicas(func(r *replica) bool { return r.acked < offset }) > 0
+	isNeeded := (offset > m.askedAt || m.askedAt > end) && m.countReplicas(func(r *replica) bool { return r.member == nil && r.acked < offset }) > 0
 	if isNeeded {
 		m.askedAt = end
 	}
@@ -142,10 +142,12 @@ func (m *Manager) Drain() error {
 	defer m.setEndDrain(nil)
 
 	end := m.endOffset()
-	m.Store.Flush()
+	if m.Store.Flush(); m.member != nil {
+		end = m.Store.History().OffsetOf(m.Store.Committed()) // no more can be sent
+	}
 	m.askForAcks(end)
 	err := m.await(ctx, func() bool {
-		return m.countReplicas(func(r *replica) bool { return r.usesOffset && r.acked < end }) == 0
+		return m.countReplicas(func(r *replica) bool { return r.usesOffset && r.member == nil && r.acked < end }) == 0
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		m.Logger.Warn("Shutting down although a replica lacks the last writes, since shutdown-timeout has passed")

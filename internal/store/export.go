@@ -36,16 +36,24 @@ type Export struct {
 
 // Export waits for its turn among snapshots, and returns at its instant. It ends with ctx.
 func (s *Store) Export(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	return s.export(ctx, dialect, true)
+	return s.export(ctx, dialect, withFeed)
 }
 
 // ExportAlone is Export without a Feed, and so does not have the log retained from then on.
 func (s *Store) ExportAlone(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	return s.export(ctx, dialect, false)
+	return s.export(ctx, dialect, alone)
 }
 
-func (s *Store) export(ctx context.Context, dialect rdb.Dialect, withFeed bool) (*Export, error) {
-	e, pinned, wasPinned := new(Export), make(chan struct{}), false
+type exportKind uint8
+
+const (
+	alone exportKind = iota
+	withFeed
+	forMember
+)
+
+func (s *Store) export(ctx context.Context, dialect rdb.Dialect, kind exportKind) (*Export, error) {
+	e, pinned, wasPinned, shift := new(Export), make(chan struct{}), false, int64(0)
 	e.changed.L = &e.mu
 	writing, cancel := context.WithCancel(ctx)
 	e.cancel = cancel
@@ -59,9 +67,10 @@ func (s *Store) export(ctx context.Context, dialect rdb.Dialect, withFeed bool) 
 		const bufferBytes = 256 << 10
 		buffered := bufio.NewWriterSize((*spoolWriter)(e), bufferBytes)
 		err = s.dataset.WriteSnapshot(writing, buffered, dialect, func() Origin {
-			if e.position, wasPinned = s.log.Mark(), true; withFeed {
+			if e.position, wasPinned = s.log.Mark(), true; kind != alone {
 				e.Feed = s.FollowFromNow(ctx)
 			}
+			shift = s.History().Shift
 			close(pinned)
 			return s.End()
 		})
@@ -74,8 +83,10 @@ func (s *Store) export(ctx context.Context, dialect rdb.Dialect, withFeed bool) 
 			failed <- err
 			return
 		}
-		if s.saveSharedHistory(); err == nil {
-			err = s.log.AwaitCommit(writing, e.position)
+		if s.saveSharedHistory(); err == nil && kind != forMember {
+			if err = s.AwaitCommit(writing, e.position); s.History().Shift != shift {
+				err = ErrHistoryChanged // it was taken back rather than committed
+			}
 		}
 		e.finish(err)
 	}()

@@ -104,7 +104,7 @@ func (f *Feed) Next() (Piece, error) {
 func (f *Feed) Ready() bool { return f.follower.Ready() }
 
 // Committed returns the offset up to which Next would not wait. Any goroutine may ask.
-func (f *Feed) Committed() int64 { return int64(f.store.log.Committed()) + f.shift }
+func (f *Feed) Committed() int64 { return int64(f.store.log.Released()) + f.shift }
 
 // HeldBytes is the memory that the feed keeps in use while the log is off. Any goroutine may ask.
 func (f *Feed) HeldBytes() int64 { return f.follower.HeldBytes() }

@@ -76,13 +76,22 @@ func (h *History) originAt(position wal.Position) Origin {
 
 // forked returns the history that goes on under another ID from a position.
 func (h History) forked(id string, at wal.Position) *History {
-	h.Earlier = slices.Clone(h.Earlier)
+	h.Earlier = h.earlierUpTo(h.OffsetOf(at))
 	if h.Shared {
 		h.Earlier = slices.Insert(h.Earlier, 0, Origin{h.ID, h.OffsetOf(at)})
 	}
 	h.Earlier = slices.DeleteFunc(h.Earlier, func(fork Origin) bool { return fork.ID == id })
 	h.ID, h.Shared, h.Earlier = id, false, h.Earlier[:min(len(h.Earlier), maxEarlier)]
 	return &h
+}
+
+// earlierUpTo returns the forks as they hold for a log that ends at an offset, perhaps before them.
+func (h *History) earlierUpTo(end int64) []Origin {
+	forks := slices.Clone(h.Earlier)
+	for i := range forks {
+		forks[i].Offset = min(forks[i].Offset, end)
+	}
+	return forks
 }
 
 // History returns the log's history, which must not be changed.
@@ -144,10 +153,7 @@ func (s *Store) recoverHistory(hasLog bool, ofDump Origin) {
 	switch stored := s.folder.history; {
 	case hasLog && stored != nil:
 		h = *stored
-		h.Earlier = slices.Clone(h.Earlier)
-		for i := range h.Earlier {
-			h.Earlier[i].Offset = min(h.Earlier[i].Offset, h.OffsetOf(end)) // a power cut may have taken the fork
-		}
+		h.Earlier = h.earlierUpTo(h.OffsetOf(end)) // a power cut may have taken the fork
 	case !hasLog && IsID(ofDump.ID) && (s.options.CopiesPrimary || !s.options.AppendOnly):
 		h = History{ID: ofDump.ID, Shared: true, Shift: ofDump.Offset - int64(end)}
 	}

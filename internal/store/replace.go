@@ -15,6 +15,7 @@ const incomingName = "incoming.tmp"
 type Replacement struct {
 	// Origin is where the log goes on from. Without an ID, it starts a history of the server's own.
 	Origin  Origin
+	Earlier []Origin
 	Primary string
 
 	// Receive reads the whole snapshot and copies it to w. It loads it as well if
@@ -30,11 +31,15 @@ type Replacement struct {
 // Replace leaves the old data, in memory and on disk, until the new is whole.
 // If it fails, the dataset is as it was; or else the error wraps ErrNotLoaded, and Reload makes it so.
 func (s *Store) Replace(ctx context.Context, r Replacement) error {
+	return s.runReplacing(ctx, func(ctx context.Context) error { return s.replace(ctx, r) })
+}
+
+func (s *Store) runReplacing(ctx context.Context, work func(context.Context) error) error {
 	j := &job{kind: replacing, work: func(jobCtx context.Context) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(jobCtx, cancel)()
-		return s.replace(ctx, r)
+		return work(ctx)
 	}}
 	return s.runInTurn(j, always, func(running *job) error {
 		if !running.foreground {
@@ -78,6 +83,11 @@ func (s *Store) loadIncoming(path string, clearDataset func() error) error {
 		_, _, err := s.loadSnapshot(ctx, path)
 		return err
 	})
+	return s.unloadedBy(err)
+}
+
+// unloadedBy notes that a failure, if there is one, has left the dataset neither old nor new.
+func (s *Store) unloadedBy(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -96,7 +106,7 @@ func (s *Store) goOnFrom(r Replacement, incomingPath string, keepsLog bool) {
 	s.mu.Lock()
 	h := &History{ID: NewID(), Primary: r.Primary}
 	if r.Origin.ID != "" {
-		h.ID, h.Shared, h.Shift = r.Origin.ID, true, r.Origin.Offset-int64(s.log.Appended())
+		h.ID, h.Shared, h.Earlier, h.Shift = r.Origin.ID, true, r.Earlier, r.Origin.Offset-int64(s.log.Appended())
 	}
 	s.logIsTruth = false
 	s.setHistory(h)

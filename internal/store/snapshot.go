@@ -65,8 +65,8 @@ func (s *Store) sweep() {
 	}
 }
 
-// writeSnapshot makes the dataset durable at path, and then runs publish with filesMu held.
-func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), publish func() error) error {
+// writeSnapshot makes the dataset durable at path, runs await if there is one, and then runs publish with filesMu held.
+func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), await, publish func() error) error {
 	err := vfs.WriteFile(ctx, s.folder.fs, path, func(w io.Writer) error {
 		pins := 0
 		err := s.dataset.WriteSnapshot(ctx, w, rdb.Redis, func() Origin {
@@ -79,6 +79,9 @@ func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), publ
 		}
 		return err
 	})
+	if err == nil && await != nil {
+		err = await()
+	}
 	if err != nil {
 		return err
 	}
@@ -97,7 +100,7 @@ func (s *Store) save(ctx context.Context, j *job) error {
 		j.changes = s.dataset.Changes()
 		close(j.pinned)
 	})
-	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), pin, func() error {
+	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), pin, nil, func() error {
 		if j.syncLog {
 			if err := s.log.Sync(); err != nil {
 				return err
@@ -143,7 +146,7 @@ func (s *Store) compact(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	return s.writeBase(ctx, func() { from.Position = s.log.Mark() }, func(adopt func(wal.Checkpoint) error) error {
+	return s.writeBase(ctx, func() { from.Position = s.log.Mark() }, func() error { return s.awaitGroup(ctx, from.Position) }, func(adopt func(wal.Checkpoint) error) error {
 		if err := s.log.Sync(); err != nil {
 			return err
 		}
@@ -160,16 +163,16 @@ func (s *Store) seed(ctx context.Context) error {
 		s.log.Begin()
 		s.logging.Store(true)
 	}
-	return s.writeBase(ctx, pin, func(adopt func(wal.Checkpoint) error) error { return s.log.Attach(ctx, adopt) })
+	return s.writeBase(ctx, pin, nil, func(adopt func(wal.Checkpoint) error) error { return s.log.Attach(ctx, adopt) })
 }
 
 // writeBase writes a snapshot for the log to follow. prepareLog calls adopt to
 // make that snapshot, and the log from a checkpoint, the truth.
-func (s *Store) writeBase(ctx context.Context, pin func(), prepareLog func(adopt func(wal.Checkpoint) error) error) error {
+func (s *Store) writeBase(ctx context.Context, pin func(), await func() error, prepareLog func(adopt func(wal.Checkpoint) error) error) error {
 	f := s.folder
 	f.lastSnapshot++
 	adopt := func(from wal.Checkpoint) error { return s.adoptBase(f.lastSnapshot, from) }
-	return s.writeSnapshot(ctx, f.snapshotPath(f.lastSnapshot), pin, func() error { return prepareLog(adopt) })
+	return s.writeSnapshot(ctx, f.snapshotPath(f.lastSnapshot), pin, await, func() error { return prepareLog(adopt) })
 }
 
 // adoptBase makes a snapshot, and the log from a checkpoint, the truth. The caller holds filesMu.

@@ -82,6 +82,8 @@ type Options struct {
 	CompactMinBytes       int64
 	StopWritesOnSaveError bool
 
+	// InGroup has nothing count as committed until Release says so. Reconfigure cannot change it.
+	InGroup bool
 	// CopiesPrimary tells Load that the log will go on as a copy of a primary's stream.
 	CopiesPrimary bool
 	// Once the history is replicated, this much of the log before its snapshot is
@@ -169,6 +171,9 @@ func Open(options Options, dataset Dataset, onCommit func()) (*Store, error) {
 			s.updateRefusal()
 		},
 	})
+	if options.InGroup {
+		s.log.Limit()
+	}
 	s.goroutines.Go(s.supervise)
 	return s, nil
 }
@@ -216,11 +221,11 @@ func (s *Store) CommitIsQuick() bool { return s.log.CommitIsQuick() }
 func (s *Store) Commit() { s.log.Commit() }
 
 // Committed returns the position up to which replies may be released. It never goes back.
-func (s *Store) Committed() wal.Position { return s.log.Committed() }
+func (s *Store) Committed() wal.Position { return s.log.Released() }
 
 // AwaitCommit returns once a position is committed, or when ctx ends.
 func (s *Store) AwaitCommit(ctx context.Context, position wal.Position) error {
-	return s.log.AwaitCommit(ctx, position)
+	return s.log.Await(ctx, s.log.Released, position)
 }
 
 // Appended returns the end of the log.

@@ -191,7 +191,8 @@ func (c *Conn) markUnsent() {
 
 // send writes the replies that are committed, and clears isUnsent if none is held.
 func (c *Conn) send(committed int64) {
-	if c.closed || c.suspended {
+	// Once it is killed, committed may be by another primary, for other writes at the same positions.
+	if c.closed || c.suspended || c.killed.Load() {
 		c.isUnsent = false
 		return
 	}

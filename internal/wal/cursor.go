@@ -17,7 +17,7 @@ type cursor struct {
 	salt     salt
 	position Position // of the frame at location
 	buffer   []byte
-	window   []byte // from location on, as last read; what was not committed then may be anything
+	window   []byte // from location on, as last read; what was not written then may be anything
 }
 
 // seek returns a cursor at the start of the segment that has a position.
@@ -64,7 +64,7 @@ func (c *cursor) open(sequence uint64) error {
 	return nil
 }
 
-// read fills in a piece whose position is committed.
+// read fills in a piece whose position is written.
 func (c *cursor) read(piece *Piece) error {
 	for {
 		header, payload, err := c.nextFrame()
@@ -96,8 +96,8 @@ func (c *cursor) nextFrame() (header frameHeader, payload []byte, err error) {
 			return header, nil, fmt.Errorf("%s has no valid frame at offset %d", c.log.segmentPath(c.sequence), c.offset)
 		}
 		const headerAllowanceBytes = 1 << 10
-		committedBytes := int64(c.log.Committed()-c.position) + headerAllowanceBytes
-		if err := c.fill(min(max(frameBytes, readBufferBytes), committedBytes)); err != nil {
+		writtenBytes := int64(c.log.Written()-c.position) + headerAllowanceBytes
+		if err := c.fill(min(max(frameBytes, readBufferBytes), writtenBytes)); err != nil {
 			return header, nil, err
 		}
 	}

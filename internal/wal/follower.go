@@ -17,7 +17,7 @@ type Piece struct {
 	Bytes    []byte
 }
 
-// Follower reads what is committed, from the backlog or else from the files.
+// Follower reads what is released, from the backlog or else from the files.
 // It reads even the latest frames from there, so that a follower who is far
 // behind costs no memory, and takes no other path than one who keeps up.
 type Follower struct {
@@ -26,6 +26,8 @@ type Follower struct {
 	chunk    *chunk
 	inMemory atomic.Bool
 	cursor   *cursor
+	horizon  func() Position
+	rest     Piece // what was beyond the horizon of the last one
 }
 
 // Follow starts to read at a position, which need not be committed yet. It does not wait for the disk.
@@ -35,7 +37,7 @@ func (l *Log) Follow(from Position) (*Follower, error) {
 	if from < l.oldestPosition() || from > l.appended {
 		return nil, ErrGone
 	}
-	f := &Follower{log: l}
+	f := &Follower{log: l, horizon: l.Released}
 	f.position.Store(int64(from))
 	if !l.on {
 		if l.backlog.newest == nil {
@@ -75,8 +77,11 @@ func (f *Follower) HeldBytes() int64 {
 	return max(0, int64(f.log.Committed()-f.Position()))
 }
 
-// Ready reports that Next would not wait for a commit.
-func (f *Follower) Ready() bool { return f.Position() < f.log.Committed() }
+// RunAhead has the follower read all that is written, for a copy on which the release itself waits.
+func (f *Follower) RunAhead() { f.horizon = f.log.Written }
+
+// Ready reports that Next would not wait.
+func (f *Follower) Ready() bool { return f.Position() < f.horizon() }
 
 // Next returns the next piece, valid until the following call.
 func (f *Follower) Next(ctx context.Context) (Piece, error) {
@@ -84,18 +89,31 @@ func (f *Follower) Next(ctx context.Context) (Piece, error) {
 	if !f.Ready() && f.cursor != nil {
 		f.cursor.shed()
 	}
-	if err := f.log.AwaitCommit(ctx, position+1); err != nil {
+	if err := f.log.Await(ctx, f.horizon, position+1); err != nil {
 		return Piece{}, err
 	}
-	piece := Piece{Position: position, Bytes: f.log.recall(position, &f.chunk)}
-	if f.inMemory.Store(piece.Bytes != nil); piece.Bytes != nil {
-		f.Close()
-		piece.Time = time.Now()
-	} else if err := f.readFiles(&piece); err != nil {
-		return Piece{}, err
+	if len(f.rest.Bytes) == 0 {
+		if err := f.read(position, &f.rest); err != nil {
+			return Piece{}, err
+		}
 	}
-	f.position.Add(int64(len(piece.Bytes)))
+	piece, sizeBytes := f.rest, min(Position(len(f.rest.Bytes)), f.horizon()-position)
+	piece.Bytes, f.rest.Bytes, f.rest.Position = piece.Bytes[:sizeBytes], piece.Bytes[sizeBytes:], position+sizeBytes
+	if len(f.rest.Bytes) == 0 {
+		f.rest = Piece{}
+	}
+	f.position.Add(int64(sizeBytes))
 	return piece, nil
+}
+
+func (f *Follower) read(position Position, piece *Piece) error {
+	*piece = Piece{Position: position, Bytes: f.log.recall(position, &f.chunk)}
+	if f.inMemory.Store(piece.Bytes != nil); piece.Bytes == nil {
+		return f.readFiles(piece)
+	}
+	f.Close()
+	piece.Time = time.Now()
+	return nil
 }
 
 func (f *Follower) readFiles(piece *Piece) (err error) {
@@ -131,28 +149,4 @@ func (l *Log) giveUpBefore(position Position) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.oldest = max(l.oldest, position)
-}
-
-// AwaitCommit returns once a position is committed, or when ctx ends.
-func (l *Log) AwaitCommit(ctx context.Context, position Position) error {
-	for l.Committed() < position {
-		fresh := make(chan struct{})
-		l.nextCommit.CompareAndSwap(nil, &fresh)
-		if next := l.nextCommit.Load(); next != nil && l.Committed() < position {
-			select {
-			case <-*next:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-	}
-	return nil
-}
-
-func (l *Log) announceCommit() {
-	if l.nextCommit.Load() != nil {
-		if next := l.nextCommit.Swap(nil); next != nil {
-			close(*next)
-		}
-	}
 }

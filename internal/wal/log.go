@@ -22,6 +22,7 @@ package wal
 import (
 	"cmp"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -74,11 +75,13 @@ type Log struct {
 	options       Options
 	policy        atomic.Int32
 	writer        atomic.Pointer[writer] // nil while detached
+	written       atomic.Int64
+	limit         atomic.Int64
 	committed     atomic.Int64
 	backlogged    atomic.Bool
 	backlogBytes  atomic.Int64
 	faults        faults
-	nextCommit    atomic.Pointer[chan struct{}] // nil unless someone waits for it
+	news          atomic.Pointer[chan struct{}] // nil unless someone waits for it
 	precondition  atomic.Pointer[func() error]
 	firstSequence atomic.Uint64 // from this segment on, the log has no gap
 
@@ -101,6 +104,7 @@ func New(options Options) *Log {
 	options.MinSegmentBytes = cmp.Or(options.MinSegmentBytes, defaultMinSegmentBytes)
 	options.MaxSegmentBytes = cmp.Or(options.MaxSegmentBytes, defaultMaxSegmentBytes)
 	l := &Log{options: options}
+	l.limit.Store(math.MaxInt64)
 	l.SetPolicy(options.Policy)
 	l.SetBacklog(options.BacklogBytes)
 	return l
@@ -146,8 +150,10 @@ func (l *Log) Flush() {
 		w.flush()
 	} else {
 		l.mu.Lock() // the append that raised the flag has then finished
-		l.announceCommit()
-		l.mu.Unlock()
+		l.announce()
+		if l.mu.Unlock(); l.isLimited() {
+			l.options.OnCommit() // which the backlog's own commits go without
+		}
 	}
 }
 
@@ -244,6 +250,6 @@ func (l *Log) commit(position Position) {
 		l.backlogged.Store(l.overLimit())
 	}
 	l.mu.Unlock()
-	l.announceCommit()
+	l.announce()
 	l.options.OnCommit()
 }

@@ -142,6 +142,10 @@ func (w *writer) write() error {
 		err = w.writeOutstanding()
 	}
 	written := w.written
+	if w.log.isLimited() && int64(written) > w.log.written.Load() {
+		w.log.written.Store(int64(written))
+		w.log.announce()
+	}
 	w.mu.Unlock()
 	// The policy is read last, so that a switch to SyncAlways covers every later append.
 	if w.log.currentPolicy() != SyncAlways {
