@@ -146,6 +146,34 @@ func TestARestoreStartsAHistoryOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestARestoredFolderTakesWritesAndKeepsFunctions(t *testing.T) {
+	t.Parallel()
+	const library = "#!lua name=%s\nredis.register_function('%[1]s', function() return redis.call('INCR', 'counter') end)"
+	server := harness.Start(t)
+	c := server.Connect()
+	c.Must("FUNCTION", "LOAD", fmt.Sprintf(library, "snapshotted"))
+	c.Must("BGREWRITEAOF")
+	c.AwaitPersistence()
+	c.Must("FUNCTION", "LOAD", fmt.Sprintf(library, "logged"))
+	c.Must("FCALL", "logged", "0")
+	copied := restored(t, server.Dir)
+	copied.Connect().Expect(":2", "FCALL", "snapshotted", "0")
+	copied.Crash().Connect().Expect(":3", "FCALL", "logged", "0")
+}
+
+func TestAServerThatRestartsEmptyStartsAnotherBackup(t *testing.T) {
+	t.Parallel()
+	source := t.TempDir()
+	server := startBackedUp(t, source, "--appendonly", "no", "--save", "")
+	c := server.Connect()
+	c.Must("SET", "lost", "1")
+	awaitArchive(t, server)
+	good := c.Info("backup_name")
+	awaitArchive(t, server.Crash())
+	restored(t, source).Connect().Expect(":0", "DBSIZE")
+	restored(t, filepath.Join(source, good)).Connect().Expect(":1", "DBSIZE")
+}
+
 func TestATransactionIsRestoredWholeOrNotAtAll(t *testing.T) {
 	t.Parallel()
 	server := harness.Start(t)
