@@ -126,6 +126,9 @@ func (w *worker) prepareFor(request *command.Request) {
 		w.publish() // it may report on this loop, or on this very session
 		w.showSession(request.Size)
 	}
+	if spec.Flags&command.AllKeys != 0 && spec.Categories&command.OnScripts != 0 {
+		w.Keys.UseWhole(spec.Flags&command.Write != 0) // nothing may be seen of a library before it is committed
+	}
 	if spec.Flags&command.AllKeys != 0 && w.engine.caches.keys.Load() > 0 {
 		w.Observe(true, w.published) // tracked keys outlast their readers, and a flush must drop them
 	}

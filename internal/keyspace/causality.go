@@ -27,6 +27,11 @@ func (v *View) dependOnAll() {
 	}
 }
 
+// UseWhole is for what belongs to no key, such as functions. It needs all stripes.
+func (v *View) UseWhole(changes bool) {
+	v.needs, v.reshaped = max(v.needs, v.space.reshapedAt), v.reshaped || changes
+}
+
 func (v *View) noteWrite(at *location) {
 	v.written = append(v.written, writtenKey{at.stripe, writeBucket(at.hash)})
 }
