@@ -41,11 +41,10 @@ func (g *generator) evaluate(e syntax.Expr) operand {
 		o := g.evaluate(e.Operand)
 		g.emitOn(e.Line, instruction{op: unaryOpcodes[e.Operator], a: g.reuse(first), b: o.register}, o)
 	case *syntax.Series:
-		if e.Operator == syntax.Concat {
-			g.concatenation(e)
-		} else {
-			g.shortCircuit(e)
+		if e.Operator != syntax.Concat {
+			return g.shortCircuit(e)
 		}
+		g.concatenation(e)
 	case *syntax.Constructor:
 		g.constructor(e)
 	case *syntax.Function:
@@ -259,13 +258,41 @@ func roundSize(n int) int {
 }
 
 // shortCircuit computes the value of an "and" or an "or".
-func (g *generator) shortCircuit(e *syntax.Series) {
+func (g *generator) shortCircuit(e *syntax.Series) operand {
 	first := g.free
 	var decided []int
 	for _, part := range e.Operands[:len(e.Operands)-1] {
 		decided = append(decided, g.emit(instruction{op: opTest, a: g.push(part).register, c: flag(e.Operator == syntax.Or)}))
 		g.free = first
 	}
-	g.push(e.Operands[len(e.Operands)-1])
+	last := g.push(e.Operands[len(e.Operands)-1])
 	g.land(decided...)
+	// Lua 5.1 names a value by what it finds if it takes every jump.
+	for _, part := range e.Operands[:len(e.Operands)-1] {
+		if jumpTruth(part, e.Operator == syntax.Or) == (e.Operator == syntax.Or) {
+			return operand{register: last.register}
+		}
+	}
+	return last
+}
+
+// jumpTruth returns the truth that e has if every test in it jumps, when a test
+// of e as a whole jumps on the given truth.
+func jumpTruth(e syntax.Expr, truth bool) bool {
+	switch e := e.(type) {
+	case *syntax.Paren:
+		return jumpTruth(e.Inner, truth)
+	case *syntax.Series:
+		if e.Operator == syntax.Concat {
+			break
+		}
+		decisive, last := e.Operator == syntax.Or, len(e.Operands)-1
+		for _, part := range e.Operands[:last] {
+			if jumpTruth(part, decisive) == decisive {
+				return decisive
+			}
+		}
+		return jumpTruth(e.Operands[last], truth)
+	}
+	return truth
 }

@@ -50,7 +50,8 @@ func parseUnsigned(s string) (float64, bool) {
 	case strings.EqualFold(s, "inf"), strings.EqualFold(s, "infinity"):
 		return math.Inf(1), true
 	case len(s) >= 3 && strings.EqualFold(s[:3], "nan"):
-		return math.NaN(), isNaNSuffix(s[3:])
+		payload, _ := strconv.ParseUint(strings.Trim(s[3:], "()"), 0, 64)
+		return math.Float64frombits(0x7ff8<<48 | payload%(1<<51)), isNaNSuffix(s[3:])
 	case !isDigit(s[0]) && s[0] != '.', strings.Contains(s, "_"):
 		return 0, false
 	case len(s) > 2 && s[1]|0x20 == 'x' && !strings.ContainsAny(s, "pP"):
