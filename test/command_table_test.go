@@ -33,7 +33,8 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		needsConfiguration := slices.Contains([]string{"acl|load", "acl|save", "config|rewrite", "debug", "latency|graph"}, name) ||
 			name == "script|kill" || name == "function|kill" || // a busy script, which script_busy_test.go has
 			name == "sync" || name == "psync" || name == "failover" // a replica, which the tests of replication have
-		if len(info[subcommandsField].Items) == 0 && !needsConfiguration {
+		needsCluster := strings.HasPrefix(name, "cluster|") || slices.Contains([]string{"asking", "readonly", "readwrite"}, name)
+		if len(info[subcommandsField].Items) == 0 && !needsConfiguration && !needsCluster {
 			require("at work", func(reply string) bool { return !strings.HasPrefix(reply, "-") })
 		}
 		if arity != -words {

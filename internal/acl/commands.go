@@ -40,7 +40,7 @@ func (r commandRule) check(table *command.Table) error {
 		}
 		return nil
 	}
-	exists := func(name string) bool { return table.Find([]byte(name)) != nil || IsPlanned(name) }
+	exists := func(name string) bool { return table.Find([]byte(name)) != nil || slices.Contains(absent, name) }
 	if exists(r.name) {
 		return nil
 	}
@@ -122,3 +122,6 @@ func (c *commandSet) describe() []string {
 	}
 	return rules
 }
+
+// absent is the commands of Redis that rules may name, although the table lacks them.
+var absent = []string{"module|load", "module|loadex", "module|unload"}

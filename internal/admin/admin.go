@@ -59,7 +59,7 @@ func (a *Admin) Families() []cmd.Family {
 		families[i].Commands = specs
 	}
 	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(),
-		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), {Group: "server", Commands: a.commands()}})
+		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), noClusterFamily(), {Group: "server", Commands: a.commands()}})
 }
 
 func (a *Admin) commands() []cmd.Spec {

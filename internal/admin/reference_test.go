@@ -31,7 +31,7 @@ func TestReferenceListsEveryCommand(t *testing.T) {
 	const path = "../../docs/commands.md"
 	rows := map[string][]string{}
 	for _, spec := range allCommands(t) {
-		if spec.Run != nil {
+		if spec.Run != nil && spec.Group != "cluster" { // which only refuses
 			usage := strings.TrimSpace(strings.ToUpper(strings.ReplaceAll(spec.FullName, "|", " ")) + " " + spec.Syntax)
 			rows[spec.Group] = append(rows[spec.Group], fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(usage, "|", `\|`), spec.Summary))
 		}

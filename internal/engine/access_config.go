@@ -1,11 +1,8 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
-	"redoubt/internal/acl"
 	cmd "redoubt/internal/command"
 	"redoubt/internal/config"
 )
@@ -16,7 +13,7 @@ func (e *Engine) ConfigureAccess() error {
 	settings := e.Settings.Current()
 	for _, rename := range settings.Renames {
 		err := e.table.Rename(rename.From, rename.To)
-		if isPlanned := errors.Is(err, cmd.ErrNoSuchCommand) && acl.IsPlanned(strings.ToLower(rename.From)); err != nil && !isPlanned {
+		if err != nil {
 			return fmt.Errorf("%s: rename-command: %w", rename.Place, err)
 		}
 	}

@@ -81,6 +81,7 @@ func TestStoreOptionsFollowTheSettings(t *testing.T) {
 	want := store.Options{
 		Dir: settings.Dir, DBFilename: "d.rdb", RedisAOFDir: "aof", RedisAOFName: "a.aof", RedisAOFMayBeCut: true, AppendOnly: true, Sync: wal.SyncEverySecond,
 		SaveRules: []store.SaveRule{{Seconds: 60, Changes: 5}}, CompactPercent: 50, CompactMinBytes: 1024, StopWritesOnSaveError: true,
+		RetainedLogBytes: 1 << 30, MemoryBacklogBytes: 1 << 20,
 	}
 	if got := storeOptions(settings, nil); !reflect.DeepEqual(got, want) {
 		t.Fatalf("\n got %+v\nwant %+v", got, want)
