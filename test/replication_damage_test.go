@@ -144,3 +144,15 @@ func TestAStreamThatCannotBeAppliedIsNeverSkipped(t *testing.T) {
 		})
 	}
 }
+
+// A Redis whose AUTH has been renamed quotes the arguments back.
+func TestThePrimarysPasswordIsNeverShown(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	primary := harness.Redis(t).New(t, "--rename-command", "AUTH", "LOGIN").Start()
+	replica := harness.Start(t, append(primary.ReplicaOf(), "--masterauth", strings.Repeat("hunter2", 30))...)
+	replica.AwaitInfo("master_link_error", "unknown command")
+	if shown := replica.Info("master_link_error") + replica.Output(); strings.Contains(shown, "hunter2") {
+		t.Errorf("the password is shown in:\n%s", shown)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"redoubt/internal/resp"
@@ -121,6 +122,10 @@ func (c *Conn) Authenticate(user, password string) (err error) {
 		_, err = c.Do("AUTH", user, password)
 	case password != "":
 		_, err = c.Do("AUTH", password)
+	}
+	if refusal, isRefusal := errors.AsType[Error](err); isRefusal {
+		unquoted, _, _ := strings.Cut(string(refusal), ", with args beginning with") // a server that lacks AUTH repeats the password
+		return Error(unquoted)
 	}
 	return err
 }
