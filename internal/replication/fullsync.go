@@ -73,7 +73,8 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, orig
 // being followed, and that no operator has asked for it. The caller holds mu.
 func (m *Manager) mustGuard(l *link, origin store.Origin) bool {
 	h := m.Store.History()
-	return !l.ordered && origin.ID != m.copied.id && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
+	isKnown := origin.ID == m.copied.id || origin.ID == h.ID // the first is forgotten when the stream cannot be applied
+	return !l.ordered && !isKnown && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
 }
 
 // guard tells a primary that has lost its data from one that has only restarted.

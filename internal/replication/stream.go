@@ -22,6 +22,8 @@ func (m *Manager) resume(ctx context.Context, l *link, id string) (err error) {
 			err = errors.New("the primary offers to continue, where a snapshot was asked for")
 		} else if m.copied.id = cmp.Or(id, m.copied.id); m.copied.verbatim {
 			m.Store.Continue(m.copied.id, l.primary.String())
+		} else {
+			m.Store.Continue(m.Store.History().ID, l.primary.String()) // for mustGuard
 		}
 	})
 	if err = cmp.Or(busyErr, err); err == nil {

@@ -100,7 +100,8 @@ func (s *Store) Diverge() {
 	}
 }
 
-// Continue comes, while no command runs, before the log copies a primary's stream from its End on.
+// Continue comes, while no command runs, before the log copies a primary's stream
+// from its End on. Given the log's own ID, it notes whom the server follows.
 func (s *Store) Continue(id, primary string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
