@@ -37,6 +37,7 @@ type replica struct {
 	state         replicaState
 	feed          *store.Feed
 	hasAcked      bool
+	hasSynced     bool // one without a log never says so
 	acked, synced int64
 	heardAt       time.Time
 }
@@ -128,7 +129,7 @@ func (m *Manager) hear(r *replica, args [][]byte) {
 		offset, _ := numeric.ParseInt(args[2])
 		if r.hasAcked, r.acked = true, max(r.acked, offset); len(args) >= 5 && cmd.Is(args[3], "fack") {
 			offset, _ = numeric.ParseInt(args[4])
-			r.synced = max(r.synced, offset)
+			r.hasSynced, r.synced = true, max(r.synced, offset)
 		}
 		m.announce()
 	}

@@ -50,23 +50,25 @@ type Manager struct {
 
 	inputBytes, outputBytes atomic.Int64
 
-	mu       sync.Mutex
-	settings *config.Replication // ahead of Settings during a CONFIG SET
-	link     *link               // to the primary; nil on a primary
-	copied   copied
-	replicas []*replica
-	news     chan struct{} // closed and replaced when a replica has said something, come or gone
-	askedAt  int64         // the offset up to which the replicas have been asked to acknowledge
-	pingedAt time.Time
-	failover *failover
-	endDrain context.CancelCauseFunc // nil unless a shutdown waits for replicas
-	syncs    Syncs
+	mu         sync.Mutex
+	settings   *config.Replication // ahead of Settings during a CONFIG SET
+	appendOnly bool                // likewise
+	link       *link               // to the primary; nil on a primary
+	copied     copied
+	replicas   []*replica
+	news       chan struct{} // closed and replaced when a replica has said something, come or gone
+	askedAt    int64         // the offset up to which the replicas have been asked to acknowledge
+	pingedAt   time.Time
+	failover   *failover
+	endDrain   context.CancelCauseFunc // nil unless a shutdown waits for replicas
+	syncs      Syncs
 }
 
 // Prepare sets the role that the settings give, before the data is loaded.
 func (m *Manager) Prepare() {
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	m.news, m.settings = make(chan struct{}), &m.Settings.Current().Replication
+	m.appendOnly = m.Settings.Current().AppendOnly
 	if primary := m.settings.Primary; primary != (config.Endpoint{}) {
 		m.link, m.copied.verbatim = m.newLink(primary), m.settings.ReadOnly
 	}
@@ -109,7 +111,8 @@ func (m *Manager) Reconfigure(next *config.Config) {
 	if m.settings = &next.Replication; !m.settings.ReadOnly {
 		m.ownTheLog()
 	}
-	m.updateStanding()
+	m.appendOnly = next.AppendOnly
+	m.announce()
 }
 
 func (m *Manager) currentSettings() *config.Replication { return &m.Settings.Current().Replication }

@@ -10,6 +10,8 @@ import (
 	"redoubt/internal/resp"
 )
 
+const errLogOff cmd.Error = "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled."
+
 func (m *Manager) isReplica() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -55,19 +57,24 @@ func (m *Manager) waitForDisks(c *cmd.Context) error {
 	case m.isReplica():
 		return cmd.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
 	case wantedHere == 1 && !m.Settings.Current().AppendOnly:
-		return cmd.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
+		return errLogOff
 	}
 	position := engine.ClientOf(c).Seen()
 	offset := m.Store.History().OffsetOf(position)
-	count := func() int { return m.countReplicas(func(r *replica) bool { return r.synced >= offset }) }
+	count := func() int { return m.countReplicas(func(r *replica) bool { return r.hasSynced && r.synced >= offset }) }
 	isSynced := func() bool {
 		synced, hasLog := m.Store.Synced()
 		return hasLog && synced >= position
 	}
+	isInVain := func() bool { return wantedHere == 1 && !m.appendOnly }
 	m.replyWhen(c, waiting{
 		offset: offset, timeout: timeout, needsSync: wantedHere == 1 && !isSynced(),
-		done: func() bool { return int64(count()) >= wanted && (wantedHere == 0 || isSynced()) },
+		done: func() bool { return isInVain() || int64(count()) >= wanted && (wantedHere == 0 || isSynced()) },
 		reply: func(out *resp.Writer) {
+			if isInVain() {
+				out.Error(errLogOff.Error())
+				return
+			}
 			out.Array(2)
 			out.Flag(isSynced())
 			out.Int(count())
