@@ -56,11 +56,7 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, orig
 	err = m.Engine.ReplaceData(ctx, r, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.copied.startFrom(origin, m.Data.StreamDB())
-		if m.copied.verbatim = true; !m.settings.ReadOnly {
-			m.ownTheLog()
-		}
-		m.updateStanding()
+		m.copyFrom(origin)
 	})
 	if err != nil {
 		return fmt.Errorf("the data stays as it was, since the primary's snapshot cannot be used: %w", err)

@@ -63,8 +63,19 @@ func (m *Manager) startLink(l *link) {
 	m.spawn(func() {
 		m.following.Lock() // the last link may still be loading a snapshot
 		defer m.following.Unlock()
-		m.maintain(l)
+		if m.Engine.WhenNotBusy(l.ctx, m.findPlace) == nil {
+			m.maintain(l)
+		}
 	})
+}
+
+// findPlace is called under every lock.
+func (m *Manager) findPlace() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.copied.unplaced {
+		m.copied.startFrom(m.Store.End(), m.Data.StreamDB())
+	}
 }
 
 func (m *Manager) maintain(l *link) {

@@ -80,7 +80,7 @@ func (m *Manager) Start() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.link != nil {
-		m.copied.startFrom(m.Store.End(), m.Data.StreamDB())
+		m.copyFrom(m.Store.End()) // replica-read-only may have changed during the load
 		m.startLink(m.link)
 	}
 	m.spawn(func() {
@@ -108,6 +108,9 @@ func (m *Manager) spawn(work func()) {
 func (m *Manager) Reconfigure(next *config.Config) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.link != nil && next.Replication.ReadOnly && !m.settings.ReadOnly {
+		m.Engine.UnblockAll(errDemoted) // a blocked pop was admitted as a write, and is not asked again
+	}
 	if m.settings = &next.Replication; !m.settings.ReadOnly {
 		m.ownTheLog()
 	}

@@ -21,11 +21,24 @@ type copied struct {
 	// clients' writes logs under a history of its own instead, as a primary does,
 	// and so remembers its place in the stream only while it runs.
 	verbatim bool
+
+	// unplaced says that the place is where the server's own log ends, and has yet to be read. The
+	// command that demotes it is too early for that: a transaction around it logs its writes afterwards.
+	unplaced bool
 }
 
 func (c *copied) startFrom(origin store.Origin, db int) {
-	c.id, c.DB = origin.ID, db
+	c.id, c.DB, c.unplaced = origin.ID, db, false
 	c.Offset.Store(origin.Offset)
+}
+
+// copyFrom follows a load of the data as it was at a place in a stream. The caller holds every lock, and mu.
+func (m *Manager) copyFrom(origin store.Origin) {
+	m.copied.startFrom(origin, m.Data.StreamDB())
+	if m.copied.verbatim = true; !m.settings.ReadOnly {
+		m.ownTheLog()
+	}
+	m.updateStanding()
 }
 
 // ownTheLog lets the server log writes of its own. The caller holds every lock, and mu.
@@ -51,8 +64,8 @@ func (m *Manager) follow(next *link) {
 	if m.link != nil {
 		m.link.stop()
 	} else {
-		m.copied.startFrom(m.Store.End(), m.Data.StreamDB())
-		m.copied.verbatim = m.settings.ReadOnly
+		m.copied.id, m.copied.unplaced, m.copied.verbatim = "", true, m.settings.ReadOnly
+		m.copied.Offset.Store(m.endOffset())
 		m.Engine.UnblockAll(errDemoted)
 	}
 	m.link = next
