@@ -43,6 +43,20 @@ func scribbleUntilLinked(t *testing.T, primary, replica *harness.Server, workloa
 	})
 }
 
+// createConsumers comes before a workload's reads: Redis 7.2 tells no replica of a consumer that has only read nothing.
+func createConsumers(s *harness.Server) {
+	c := s.Connect()
+	defer c.Close()
+	for _, db := range []string{"0", "5"} {
+		c.Must("SELECT", db)
+		for _, key := range c.Must("KEYS", "stream?").Texts() {
+			for _, consumer := range []string{"ann", "bob", "7"} {
+				c.Must("XGROUP", "CREATECONSUMER", key, "workers", consumer)
+			}
+		}
+	}
+}
+
 const counterLibrary = "#!lua name=counters\nredis.register_function{function_name='read', flags={'no-writes'}, callback=function() return redis.call('GET', 'scripted') end}"
 
 func expectLibrary(t *testing.T, s *harness.Server) {
@@ -55,6 +69,7 @@ func expectLibrary(t *testing.T, s *harness.Server) {
 func replicateUnderWrites(t *testing.T, primary, replica *harness.Server, extras harness.Extras) {
 	workload := harness.NewWorkload(*seed, extras)
 	workload.Fill(primary)
+	createConsumers(primary)
 	primary.Do("FUNCTION", "LOAD", counterLibrary)
 	replica.Do("SET", "old", "data")
 	replica.Do("REPLICAOF", "127.0.0.1", strconv.Itoa(primary.Port))

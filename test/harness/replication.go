@@ -63,9 +63,10 @@ func (s *Server) ExpectCopyOf(primary *Server, when string) {
 		s.lacksEntriesRead, primary.lacksEntriesRead = true, true
 		got := s.Dataset()
 		for key := range want {
-			if entriesRead.ReplaceAllString(got[key], "") == entriesRead.ReplaceAllString(want[key], "") {
-				want[key] = got[key]
+			if gotRest, wantRest := entriesRead.ReplaceAllString(got[key], ""), entriesRead.ReplaceAllString(want[key], ""); gotRest != wantRest {
+				s.t.Fatalf("%s, %s differs%s", when, key, Difference(gotRest, wantRest))
 			}
+			want[key] = got[key]
 		}
 	}
 	s.ExpectDataset(want, when)
