@@ -42,6 +42,19 @@ func TestEveryWriteReplicatesBothWays(t *testing.T) {
 	}
 }
 
+func TestValkeyCanFollowOptionsThatComeAfterTheFields(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	primary := harness.Start(t)
+	replica := harness.Valkey(t).New(t, peerFlags...).Start().Follow(primary)
+	for _, line := range []string{
+		"HSETEX h FIELDS 2 a 1 b 2 EX 9000", "HSETEX h FIELDS 1 a 3 KEEPTTL", "HSETEX h FIELDS 1 c 4 FNX", "HGETEX h FIELDS 1 b PERSIST",
+	} {
+		primary.Do(strings.Fields(line)...)
+		replica.ExpectCopyOf(primary, "after "+line)
+	}
+}
+
 // playGrammar compares often, since later commands overwrite what earlier ones got wrong. With -v a failure lists them.
 func playGrammar(t *testing.T, primary *harness.Server, files []string, compare func()) {
 	const commandsPerComparison = 250

@@ -70,7 +70,7 @@ func incrementByFloat(c *command.Context) error {
 	if h.ExpiresAtMs(field) == hash.Never {
 		c.Log("HSET", key, field, c.Scratch)
 	} else {
-		c.Log("HSETEX", key, []byte("KEEPTTL"), wordFields, []byte("1"), field, c.Scratch)
+		c.Log("HSETEX", key, wordKeepTTL, wordFields, []byte("1"), field, c.Scratch)
 	}
 	c.Reply.Bulk(c.Scratch)
 	return nil

@@ -45,6 +45,7 @@ func retimed(c *command.Context, fields [][]byte, atMs int64) {
 	case len(fields) == 0:
 	case atMs == hash.Never:
 		changed(c, len(fields), "hpersist")
+		c.Log("HPERSIST", append(appendCount(c, append(args[:0], key), len(fields)), fields...)...)
 	case hasCome(c, atMs):
 		changed(c, len(fields), "hdel")
 		c.Log("HDEL", append(append(args[:0], key), fields...)...)
@@ -55,7 +56,14 @@ func retimed(c *command.Context, fields [][]byte, atMs int64) {
 	}
 }
 
-var wordFields, wordPXAT = []byte("FIELDS"), []byte("PXAT")
+var wordFields, wordPXAT, wordKeepTTL = []byte("FIELDS"), []byte("PXAT"), []byte("KEEPTTL")
+
+// appendCount adds "FIELDS count" to the arguments of an effect. No command is logged
+// as it was sent, since Valkey does not take options after the fields.
+func appendCount(c *command.Context, args [][]byte, count int) [][]byte {
+	c.Scratch = strconv.AppendInt(c.Scratch[:0], int64(count), 10)
+	return append(args, wordFields, c.Scratch)
+}
 
 // appendTimeAndCount adds "time FIELDS count" to the arguments of an effect. The numbers are in c.Scratch.
 func appendTimeAndCount(c *command.Context, args [][]byte, atMs int64, count int) [][]byte {
@@ -200,12 +208,19 @@ func setAndExpire(c *command.Context) error {
 	for i := 0; i < len(pairs); i += 2 {
 		h.SetUntil(pairs[i], pairs[i+1], o.atMs, c.Limits)
 	}
-	if changed(c, len(pairs)/2, "hset"); o.atMs > hash.Never {
+	changed(c, len(pairs)/2, "hset")
+	var args [5 + 2*usualFields][]byte
+	head := append(args[:0], c.Args[1])
+	switch o.atMs {
+	case hash.Never:
+		head = appendCount(c, head, len(pairs)/2)
+	case hash.Unchanged:
+		head = appendCount(c, append(head, wordKeepTTL), len(pairs)/2)
+	default:
 		c.Notify(event.Hash, "hexpire", c.Args[1])
-		var args [5 + 2*usualFields][]byte
-		head := appendTimeAndCount(c, append(args[:0], c.Args[1], wordPXAT), o.atMs, len(pairs)/2)
-		c.Log("HSETEX", append(head, pairs...)...)
+		head = appendTimeAndCount(c, append(head, wordPXAT), o.atMs, len(pairs)/2)
 	}
+	c.Log("HSETEX", append(head, pairs...)...)
 	return nil
 }
 

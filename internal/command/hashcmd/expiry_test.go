@@ -51,7 +51,7 @@ func TestEffectsNeedNoClockAndEventsAreRedis(t *testing.T) {
 			{"HPERSIST h FIELDS 1 c", "", ""},
 			{"HGETEX h PX 9 FIELDS 2 c z", "HPEXPIREAT h 1800000000009 FIELDS 1 c", "hexpire"},
 			{"HGETEX h FIELDS 1 c", "", ""},
-			{"HGETEX h PERSIST FIELDS 1 c", "HGETEX h PERSIST FIELDS 1 c", "hpersist"},
+			{"HGETEX h PERSIST FIELDS 1 c", "HPERSIST h FIELDS 1 c", "hpersist"},
 			{"HGETEX h PERSIST FIELDS 1 c", "", ""},
 			{"HGETEX h EX 0 FIELDS 2 c c", "HDEL h c", "hdel"},
 			{"HGETDEL h FIELDS 1 d", "HGETDEL h FIELDS 1 d", "hdel"},
