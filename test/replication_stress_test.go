@@ -97,15 +97,11 @@ func (g *tree) configure(s *harness.Server) *harness.Server {
 	return s
 }
 
-// try waits until the server has loaded its data. Any other refusal is the caller's to judge.
-func (g *tree) try(s *harness.Server, args ...string) (reply harness.Reply) {
+// try waits until the server has loaded its data, and accepts any other refusal.
+func (g *tree) try(s *harness.Server, args ...string) {
 	c := s.Connect()
 	defer c.Close()
-	harness.Eventually(g.t, "the data to be loaded", func() bool {
-		reply = c.Do(args...)
-		return !strings.HasPrefix(reply.Text, "LOADING")
-	})
-	return reply
+	harness.Eventually(g.t, "the data to be loaded", func() bool { return !strings.HasPrefix(c.Do(args...).Text, "LOADING") })
 }
 
 func (g *tree) follow(s, upstream *harness.Server) {
