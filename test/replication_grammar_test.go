@@ -30,8 +30,9 @@ func TestEveryWriteReplicatesBothWays(t *testing.T) {
 		// Redis does not send all that it does, so the measure is a replica of its own kind.
 		t.Run("from "+name, func(t *testing.T) {
 			t.Parallel()
-			primary := peer.program(t).New(t, peerFlags...).Start()
-			theirs, ours := peer.program(t).New(t, peerFlags...).Start().Follow(primary), harness.Start(t, "--appendfsync", "no").Follow(primary)
+			flags := append([]string{"--hll-sparse-max-bytes", "1mb"}, peerFlags...) // Redoubt makes no sketch dense unless it is told to
+			primary := peer.program(t).New(t, flags...).Start()
+			theirs, ours := peer.program(t).New(t, flags...).Start().Follow(primary), harness.Start(t, "--appendfsync", "no").Follow(primary)
 			playGrammar(t, primary, files, func() {
 				theirs.CatchUpWith(primary)
 				ours.CatchUpWith(primary)
