@@ -96,6 +96,7 @@ func isUnportable(args []string, fromValkey bool) bool {
 	case has("BY") && has("ALPHA") && has("STORE"): // Redis sends the SORT itself, whose ties have no order
 	case has("RESTORE") && has("9223372036854775807"): // overflows in Redis 7.2, into a time that no replica accepts
 	case fromValkey && has("FIELDS") && slices.ContainsFunc(args, mayPassTheLastFieldTime):
+	case fromValkey && len(args) > 1 && strings.EqualFold(args[1], "FIELDS"): // it takes the key for the keyword
 	default:
 		return false
 	}
