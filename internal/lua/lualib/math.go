@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"redoubt/internal/lua"
-	"redoubt/internal/lua/lualib/libm"
+	"redoubt/internal/lua/libm"
 )
 
 const (

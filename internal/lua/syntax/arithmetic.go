@@ -3,7 +3,7 @@ package syntax
 import (
 	"math"
 
-	"redoubt/internal/lua/lualib/libm"
+	"redoubt/internal/lua/libm"
 )
 
 // Apply computes one of the six arithmetic operators.
