@@ -55,6 +55,9 @@ func (l *State) Load(c *Chunk, env *Table) *Function {
 	return &Function{proto: c.main, env: env}
 }
 
+// IsNative reports whether f is written in Go.
+func (f *Function) IsNative() bool { return f.native != nil }
+
 // Value returns f as a Value.
 func (f *Function) Value() Value { return object(f, TypeFunction) }
 

@@ -58,7 +58,8 @@ func TestResults(t *testing.T) {
 		`return ("k:12"):find("(%a):()")`:                                                             "1 2 k 3",
 		`return ("a b"):gsub("%a", {a = 1}), ("abc"):gsub("", "-")`:                                   "1 b -a-b-c- 4",
 		`local s = "" for w in ("^a^b"):gmatch("^.") do s = s .. w .. "," end return s`:               "^a,^b,",
-		`return string.dump(function() end)`:                                                          "test:1: unable to dump given function",
+		`local s = string.dump(function() end) return s:sub(1, 4), (loadstring(s))`:                   "\x1bLua nil",
+		`return string.dump(type)`:                                                                    "test:1: unable to dump given function",
 
 		`local t = {3, 1} table.insert(t, 1, 2) table.sort(t) return table.remove(t), table.concat(t, ",")`: "3 1,2",
 		`table.sort({1, 2, 3, 4}, function() return true end)`:                                              "test:1: invalid order function for sorting",

@@ -109,9 +109,11 @@ func changeCase(first, last byte) lua.Native {
 	return func(l *lua.State) int { return rewrite(l, flip) }
 }
 
-// stringDump refuses, since there is no bytecode that could be loaded again.
+// stringDump gives only the signature of Lua 5.1's bytecode. Redis refuses to
+// load bytecode, so no script can use the rest.
 func stringDump(l *lua.State) int {
-	l.CheckFunction(1)
-	l.Errorf("unable to dump given function")
-	return 0
+	if l.CheckFunction(1).IsNative() {
+		l.Errorf("unable to dump given function")
+	}
+	return l.Return(lua.String("\x1bLua\x51"))
 }
