@@ -20,3 +20,11 @@ func TestLuaSettingsEndWithTheScript(t *testing.T) {
 		t.Error("one script's seed decided another's number")
 	}
 }
+
+func TestTheDeprecatedAPIStaysOff(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	server := harness.Start(t, "--lua-enable-deprecated-api", "yes")
+	expectMentions(t, server.Output(), "lua-enable-deprecated-api")
+	expectErrorWith(t, server.Do("EVAL", "setfenv(1, {})", "0"), "nonexistent global variable 'setfenv'")
+}

@@ -35,5 +35,5 @@ func (l *State) returnLoaded(chunk *Chunk, err error) int {
 		l.Push(Nil)
 		return 1 + l.Return(failure.Value)
 	}
-	return l.Return(l.Load(chunk, l.env).Value())
+	return l.Return(l.Load(chunk, l.globals).Value())
 }

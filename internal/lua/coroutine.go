@@ -39,7 +39,7 @@ func coroutineCreate(l *State) int {
 		l.ArgError(1, "Lua function expected")
 	}
 	l.Charge(threadBytes + firstSlots*valueBytes)
-	t := &thread{saved: newCallStack(l.env)}
+	t := &thread{saved: newCallStack()}
 	t.saved.stack[0], t.saved.top, t.saved.used = l.Arg(1), 1, 1
 	return l.Return(object(t, TypeThread))
 }

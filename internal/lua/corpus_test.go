@@ -73,7 +73,7 @@ func newDriver(t testing.TB, work int) func(source string) (string, error) {
 
 func driverOn(t testing.TB, l *lua.State) func(source string) (string, error) {
 	t.Helper()
-	l.OpenDeprecated()
+	l.Globals().Register("setfenv", lua.Setfenv)
 	methods := l.NewTable(0, 1) // none, but strings can be indexed
 	methods.SetString("__index", methods.Value())
 	l.SetStringMetatable(methods)

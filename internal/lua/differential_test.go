@@ -74,8 +74,8 @@ var emptyPCall = regexp.MustCompile(`pcall([\s(]*\))`)
 func TestDamagedScriptsEndAsInRedis(t *testing.T) {
 	var scripts [][]string
 	for _, e := range readExamples(t, "testdata/language.txt", "testdata/errors.txt") {
-		// Where rep hits a limit depends on the driver; in Redis, setfenv(0) outlasts its script.
-		if !strings.Contains(e.line, "rep(") && !strings.Contains(e.line, "setfenv") {
+		// Where rep hits a limit depends on the driver.
+		if !strings.Contains(e.line, "rep(") {
 			scripts = append(scripts, token.FindAllString(e.source(), -1))
 		}
 	}

@@ -61,10 +61,6 @@ func (f *Function) IsNative() bool { return f.native != nil }
 // Value returns f as a Value.
 func (f *Function) Value() Value { return object(f, TypeFunction) }
 
-// SetEnv sets the table in which a Lua function finds its globals. After
-// OpenDeprecated a script can change its own, so set it again before each run.
-func (f *Function) SetEnv(env *Table) { f.env = env }
-
 // newClosure instantiates a child of the function whose registers start at base.
 func (l *State) newClosure(p *prototype, parent *Function, base int) *Function {
 	l.Charge(functionBytes + len(p.captures)*(pointerBytes+upvalueBytes))

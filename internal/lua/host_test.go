@@ -60,16 +60,6 @@ func TestReadOnlyTablesRefuseEveryWrite(t *testing.T) {
 	}
 }
 
-func TestThreadEnvironmentEndsWithTheRun(t *testing.T) {
-	l := lua.NewState()
-	l.OpenDeprecated()
-	_, err := run(t, l, `setfenv(0, {})`)
-	harness.Check(t, err)
-	if v, err := run(t, l, `return getfenv(0)`); v.Table() != l.Globals() {
-		t.Errorf("the environment is not the globals (%v)", err)
-	}
-}
-
 func TestBuildersCountUntilTheyEnd(t *testing.T) {
 	l := lua.NewState()
 	l.SetMemoryLimit(memoryLimit)

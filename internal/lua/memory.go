@@ -12,7 +12,6 @@ const (
 	functionBytes    = 64
 	upvalueBytes     = 48
 	threadBytes      = 128
-	userdataBytes    = 8
 	prototypeBytes   = 160
 	instructionBytes = 24 + 4 // with its line
 	operandNameBytes = 24
@@ -126,9 +125,6 @@ func (w *walk) reach(v Value) {
 		}
 	case TypeThread:
 		w.reachThread(v.thread())
-	case TypeUserdata:
-		w.bytes += userdataBytes
-		w.reachTable(v.userdata().meta)
 	}
 }
 
@@ -197,7 +193,6 @@ func (w *walk) visitThread(t *thread) {
 	for _, v := range s.stack[:top] {
 		w.reach(v)
 	}
-	w.reachTable(s.env)
 	w.reachThread(t.resumer)
 }
 

@@ -21,7 +21,6 @@ const (
 	eventNewIndex
 	eventCall
 	eventConcat
-	eventLength
 	eventEqual
 	eventLess
 	eventLessEqual
@@ -31,7 +30,7 @@ const (
 
 var eventKeys = [...]Value{
 	Key("__add"), Key("__sub"), Key("__mul"), Key("__div"), Key("__mod"), Key("__pow"), Key("__unm"),
-	Key("__index"), Key("__newindex"), Key("__call"), Key("__concat"), Key("__len"),
+	Key("__index"), Key("__newindex"), Key("__call"), Key("__concat"),
 	Key("__eq"), Key("__lt"), Key("__le"), Key("__tostring"), Key("__metatable"),
 }
 
@@ -45,8 +44,6 @@ func (l *State) Metatable(v Value) *Table {
 		return v.Table().meta
 	case TypeString:
 		return l.stringMeta
-	case TypeUserdata:
-		return v.userdata().meta
 	default:
 		return nil
 	}
@@ -110,9 +107,7 @@ func (l *State) method(v, name Value) Value {
 	return Nil
 }
 
-// SetIndex does target[key] = v, with metamethods.
-func (l *State) SetIndex(target, key, v Value) { l.setIndex(target, key, v, noSlot) }
-
+// setIndex does target[key] = v, with metamethods.
 func (l *State) setIndex(target, key, v Value, slot int) {
 	for range maxDelegations {
 		if t := target.Table(); t != nil {
@@ -165,18 +160,15 @@ func (l *State) arithmetic(e event, operator syntax.Token, a, b Value, slotA, sl
 	return l.Call1(handler, a, b)
 }
 
+// length is #v. Lua 5.1 calls __len only for full userdata.
 func (l *State) length(v Value, slot int) Value {
 	if t := v.Table(); t != nil {
 		return Int(t.Len())
 	}
-	if v.IsString() {
-		return Int(len(v.text()))
-	}
-	handler := l.metamethod(v, eventLength)
-	if handler.IsNil() {
+	if !v.IsString() {
 		l.operandError("get length of", v, slot)
 	}
-	return l.Call1(handler, v, Nil)
+	return Int(len(v.text()))
 }
 
 // compareByMetamethod calls the handler for e, if a and b have the same one.

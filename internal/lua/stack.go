@@ -30,7 +30,6 @@ type callStack struct {
 	depth  int
 
 	open *upvalue // the open upvalues, from the highest slot down
-	env  *Table   // what getfenv(0) returns
 }
 
 // frame is a call under way.
@@ -44,7 +43,7 @@ type frame struct {
 	entry     bool  // it was called from Go, and execute returns with it
 }
 
-func newCallStack(env *Table) callStack { return callStack{stack: make([]Value, firstSlots), env: env} }
+func newCallStack() callStack { return callStack{stack: make([]Value, firstSlots)} }
 
 // reserve makes the slots below end usable. It may move the stack.
 func (l *State) reserve(end int) {
@@ -110,7 +109,6 @@ func (l *State) tidy() {
 	clear(l.stack[l.top:l.used])
 	l.used = l.top
 	l.dropFrames()
-	l.env = l.globals
 	if len(l.stack) > keptSlots+l.used {
 		l.moveStack(l.used + keptSlots/2)
 	}

@@ -18,9 +18,6 @@ type State struct {
 	running, main     *thread
 	globals, registry *Table
 	stringMeta        *Table
-
-	// Host is for the embedder, whose native functions find their context in it.
-	Host any
 }
 
 // NewState returns a State with the base and coroutine libraries in its
@@ -31,7 +28,7 @@ func NewState() *State {
 	l.SetHook(0, nil)
 	l.SetMemoryLimit(0)
 	l.globals, l.registry = l.NewTable(0, 2), l.NewTable(0, 0)
-	l.callStack = newCallStack(l.globals)
+	l.callStack = newCallStack()
 	l.openBase()
 	l.openCoroutine()
 	return l

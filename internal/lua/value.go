@@ -9,7 +9,7 @@ import (
 // Type is the type of a Value.
 type Type uint8
 
-// The types. Scripts see both kinds of userdata as "userdata".
+// The types. There is no full userdata, since no library makes any.
 const (
 	TypeNil Type = iota
 	TypeBoolean
@@ -18,13 +18,12 @@ const (
 	TypeString
 	TypeTable
 	TypeFunction
-	TypeUserdata
 	TypeThread
 	typeCount
 )
 
 var typeNames = [typeCount]string{
-	"nil", "boolean", "userdata", "number", "string", "table", "function", "userdata", "thread",
+	"nil", "boolean", "userdata", "number", "string", "table", "function", "thread",
 }
 
 // String is the name that the function type gives.
@@ -151,16 +150,6 @@ func (v Value) thread() *thread {
 		return nil
 	}
 	return lowlevel.Deref[thread](v.ref)
-}
-
-// userdata is what newproxy makes: an identity and a metatable.
-type userdata struct{ meta *Table }
-
-func (v Value) userdata() *userdata {
-	if !v.isObject(TypeUserdata) {
-		return nil
-	}
-	return lowlevel.Deref[userdata](v.ref)
 }
 
 // ToNumber converts a number or a numeric string.

@@ -14,9 +14,9 @@ local function list(...)
 end
 
 local env = {}
-for _, name in ipairs{'assert', 'collectgarbage', 'coroutine', 'error', 'gcinfo', 'getfenv', 'getmetatable',
-  'ipairs', 'load', 'loadstring', 'newproxy', 'next', 'pairs', 'rawequal', 'rawget', 'rawset', 'select',
-  'setfenv', 'setmetatable', 'tonumber', 'tostring', 'type', 'unpack', 'xpcall', '_VERSION'} do
+for _, name in ipairs{'assert', 'collectgarbage', 'coroutine', 'error', 'gcinfo', 'getmetatable',
+  'ipairs', 'load', 'loadstring', 'next', 'pairs', 'rawequal', 'rawget', 'rawset', 'select',
+  'setmetatable', 'tonumber', 'tostring', 'type', 'unpack', 'xpcall', '_VERSION'} do
   env[name] = _G[name]
 end
 env.pcall = pcall
