@@ -28,3 +28,12 @@ func TestTheDeprecatedAPIStaysOff(t *testing.T) {
 	expectMentions(t, server.Output(), "lua-enable-deprecated-api")
 	expectErrorWith(t, server.Do("EVAL", "setfenv(1, {})", "0"), "nonexistent global variable 'setfenv'")
 }
+
+func TestServersDrawDifferentNumbers(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	const draw = "return math.random() .. math.random()"
+	if a, b := harness.Start(t).Do("EVAL", draw, "0").Text, harness.Start(t).Do("EVAL", draw, "0").Text; a == b {
+		t.Errorf("both drew %s", a)
+	}
+}

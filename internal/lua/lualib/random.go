@@ -2,7 +2,7 @@ package lualib
 
 import (
 	"math"
-	"sync/atomic"
+	"math/rand/v2"
 
 	"redoubt/internal/lua"
 )
@@ -14,15 +14,8 @@ func seedRand48(seed uint32) rand48 { return rand48(seed)<<16 | 0x330e }
 
 func (r rand48) next() rand48 { return (r*0x5deece66d + 11) % (1 << 48) }
 
-// unseeded is one sequence for the whole process, as in Redis, so that a new
-// State does not repeat the numbers of an old one.
-var unseeded = func() *atomic.Uint64 {
-	state := new(atomic.Uint64)
-	state.Store(uint64(seedRand48(0x1234abcd)))
-	return state
-}()
-
-// randomNumbers draws from the unseeded sequence until it is given a seed.
+// randomNumbers gives Redis's sequence for a seed. Without one it starts anywhere:
+// a sequence that scripts shared would let each move and foresee another's numbers.
 type randomNumbers struct {
 	state  rand48
 	seeded bool
@@ -30,14 +23,10 @@ type randomNumbers struct {
 
 // draw returns a number that is at least 0 and less than 1.
 func (r *randomNumbers) draw() float64 {
-	if r.seeded {
-		r.state = r.state.next()
+	if !r.seeded {
+		*r = randomNumbers{rand48(rand.Uint64()), true} //nolint:gosec // Lua promises no secrecy
 	}
-	for drawn := r.seeded; !drawn; {
-		previous := unseeded.Load()
-		r.state = rand48(previous).next()
-		drawn = unseeded.CompareAndSwap(previous, uint64(r.state))
-	}
+	r.state = r.state.next()
 	return float64(r.state>>17%math.MaxInt32) / math.MaxInt32
 }
 
