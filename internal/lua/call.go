@@ -37,7 +37,7 @@ func (l *State) Call1(f Value, args ...Value) Value {
 const nestingMessage = "C stack overflow"
 
 func (l *State) nest() {
-	if l.nesting++; l.nesting >= maxNesting {
+	if l.nesting++; l.nesting >= l.limit(maxNesting) {
 		l.runError(nestingMessage)
 	}
 }

@@ -10,6 +10,7 @@ func (g *generator) jumpIf(e syntax.Expr, truth bool, jumps []int) []int {
 	case *syntax.Paren:
 		return g.jumpIf(e.Inner, truth, jumps)
 	case *syntax.Constant:
+		g.position = e.Position
 		if e.Truthy() == truth {
 			jumps = append(jumps, g.emit(instruction{op: opJump}))
 		}

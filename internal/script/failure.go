@@ -61,7 +61,6 @@ func (in *interpreter) noteFailure(l *lua.State) int {
 func (in *interpreter) noteInterruption() {
 	for level := 0; ; level++ {
 		if at, exists := in.Frame(level); !exists || at.Line >= 0 {
-			at.Line = max(at.Line, 1) // a chunk that opens with an empty loop has none yet
 			in.run.failedAt = at
 			return
 		}

@@ -146,3 +146,13 @@ func TestARunAllocatesOnlyItsStrings(t *testing.T) {
 		t.Errorf("%v allocations, for the reply %q", allocations, r.context.Reply.Bytes)
 	}
 }
+
+func TestAnEmptyLoopIsBlamedOnItsLine(t *testing.T) {
+	r := newRig(t)
+	r.onTick = func() error { return errKilled }
+	for script, line := range map[string]string{
+		"while true do end": "1", "\n\nwhile true do end": "3", "local a = 1\nrepeat until false": "2",
+	} {
+		r.expect("-"+string(errKilled)+" script: "+shaOf([]byte(script))+", on @user_script:"+line+".", "eval", script, "0")
+	}
+}

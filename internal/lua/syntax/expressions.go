@@ -53,6 +53,9 @@ func (p *parser) unary(operator Token, operand Expr) Expr {
 	if f, ok := NumberIn(operand); ok && operator == Minus {
 		return &Constant{p.here(), -f}
 	}
+	if constant, ok := operand.(*Constant); ok && operator == Not {
+		return &Constant{p.here(), !constant.Truthy()}
+	}
 	return &Unary{p.here(), operator, operand}
 }
 
