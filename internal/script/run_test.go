@@ -156,3 +156,17 @@ func TestAnEmptyLoopIsBlamedOnItsLine(t *testing.T) {
 		r.expect("-"+string(errKilled)+" script: "+shaOf([]byte(script))+", on @user_script:"+line+".", "eval", script, "0")
 	}
 }
+
+func TestAWideTableThatHoldsItselfIsRefusedEarly(t *testing.T) {
+	r := newRig(t)
+	for _, script := range []string{
+		"local t = {} for i = 1, 1e5 do t[i] = t end return t",
+		"local t, m = {}, {} for i = 1, 2^16 do m[i] = t end t.map = m return t",
+	} {
+		r.context.Reply.Bytes = nil
+		r.expect("-ERR The script's reply is too large", "eval", script, "0")
+		if written := cap(r.context.Reply.Bytes); written > 4096 {
+			t.Errorf("%s was refused only after %d bytes", script, written)
+		}
+	}
+}

@@ -41,7 +41,8 @@ func (w *replyWriter) writeResult() error {
 	return nil
 }
 
-// fits accounts for some values, and for the text that they are about to write.
+// fits accounts for some values, and for text that is about to be written. A table's
+// values count as soon as it is measured, since one that holds itself is measured at every level.
 func (w *replyWriter) fits(values, textBytes int) bool {
 	if w.values += int64(values); w.values > w.maxValues && w.maxValues == maxRepeatedValues {
 		w.maxValues += max(w.run.interpreter.bytesInUse()/valueBytes, 1)
@@ -55,7 +56,7 @@ func (w *replyWriter) fitsLine(text string) bool { return w.fits(len(text)/value
 
 func (w *replyWriter) write(v lua.Value, slots int) {
 	switch {
-	case !w.fits(1, len(v.Text())):
+	case !w.fits(0, len(v.Text())):
 	case slots <= 0:
 		w.writeFailure(failure{text: "ERR reached lua stack limit"})
 	case v.IsString():
@@ -89,6 +90,7 @@ func (w *replyWriter) writeTable(t *lua.Table, slots int) {
 	for !t.GetInt(length + 1).IsNil() {
 		length++
 	}
+	w.fits(length, 0)
 	w.Array(length)
 	for i := 1; i <= length && !w.tooLarge; i++ {
 		w.write(t.GetInt(i), slots-arraySlots)
@@ -159,7 +161,8 @@ func (w *replyWriter) writeMembers(t *lua.Table, isMap bool, slots int) {
 	for ; !key.IsNil(); key, _, cursor = t.Next(cursor) {
 		count++
 	}
-	if w.fits(cursor-count, 0); isMap { // empty places take time too
+	if w.fits(cursor, 0); isMap { // empty places take time too
+		w.fits(count, 0)
 		w.Map(count)
 	} else {
 		w.Set(count)
