@@ -58,6 +58,13 @@ func TestCommonScriptsAllocateNothing(t *testing.T) {
 	}
 }
 
+func TestASmallTableAllocatesOnlyItsLastSize(t *testing.T) {
+	const source = `local t = {} for i = 1, 16 do t[i] = i end t.a, t.b, t.c, t.d, t.e = 1, 2, 3, 4, 5`
+	if n := testing.AllocsPerRun(10, prepare(t, source)); n != 3 {
+		t.Errorf("%v allocations for a table, its array and its nodes", n)
+	}
+}
+
 func BenchmarkRateLimiter(b *testing.B) {
 	for script := prepare(b, rateLimiter); b.Loop(); {
 		script()

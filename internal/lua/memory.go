@@ -26,6 +26,8 @@ type memoryAccount struct {
 	epoch     uint32 // the mark of the objects that the last walk reached
 
 	spareBuffer []byte
+	spareArrays spares[Value]
+	spareNodes  spares[node]
 }
 
 // SetMemoryLimit bounds the memory in use, in bytes; 0 removes the bound. So as

@@ -245,5 +245,13 @@ func (t *Table) slotFor(key Value) *Value {
 		return slot
 	}
 	t.rehash(key)
-	return t.slotFor(key)
+	return t.placeNew(key)
+}
+
+// placeNew returns the slot for a key that is absent, and for which there is room.
+func (t *Table) placeNew(key Value) *Value {
+	if i, ok := t.arrayIndex(key); ok {
+		return &t.array[i]
+	}
+	return t.addNode(key)
 }

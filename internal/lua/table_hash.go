@@ -189,32 +189,27 @@ func (t *Table) resize(arraySize, hashSize int) {
 		l.Charge(nodeCount * nodeBytes)
 	} else {
 		l.Charge(nodeCount*nodeBytes + arraySize*valueBytes)
-		resized.array = make([]Value, arraySize)
+		resized.array = l.memory.spareArrays.take(arraySize)
 		copy(resized.array, t.array)
 	}
-	if nodeCount > 0 {
-		resized.nodes = make([]node, nodeCount)
-	}
+	resized.nodes = l.memory.spareNodes.take(nodeCount)
 	for i := arraySize; i < len(t.array); i++ {
 		resized.adopt(Int(i+1), t.array[i])
 	}
 	for i := len(t.nodes) - 1; i >= 0; i-- {
 		resized.adopt(t.nodes[i].key, t.nodes[i].value)
 	}
+	if l.memory.spareNodes.keep(t.nodes); arraySize != len(t.array) {
+		l.memory.spareArrays.keep(t.array)
+	}
 	t.array, t.nodes, t.free = resized.array, resized.nodes, resized.free
 }
 
 // adopt adds an entry for which there is known to be room.
 func (t *Table) adopt(key, v Value) {
-	t.state.Work(1)
-	if v.IsNil() {
-		return
+	if t.state.Work(1); !v.IsNil() {
+		*t.placeNew(key) = v
 	}
-	if i, ok := t.arrayIndex(key); ok {
-		t.array[i] = v
-		return
-	}
-	*t.addNode(key) = v
 }
 
 func (l *State) nodesFor(keys int) int {
