@@ -26,7 +26,7 @@ func TestTheDeprecatedAPIStaysOff(t *testing.T) {
 	harness.RedoubtOnly(t)
 	server := harness.Start(t, "--lua-enable-deprecated-api", "yes")
 	expectMentions(t, server.Output(), "lua-enable-deprecated-api")
-	expectErrorWith(t, server.Do("EVAL", "setfenv(1, {})", "0"), "nonexistent global variable 'setfenv'")
+	expectErrorWith(t, server.Connect().Do("EVAL", "setfenv(1, {})", "0"), "nonexistent global variable 'setfenv'")
 }
 
 func TestServersDrawDifferentNumbers(t *testing.T) {
