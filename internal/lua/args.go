@@ -48,7 +48,7 @@ func (l *State) CheckString(n int) string {
 
 // CheckNumber returns argument n, which must be a number or a numeric string.
 func (l *State) CheckNumber(n int) float64 {
-	f, ok := l.toNumber(l.Arg(n))
+	f, ok := l.ToNumber(l.Arg(n))
 	if !ok {
 		l.TypeError(n, "number")
 	}
@@ -109,8 +109,11 @@ func (l *State) TypeError(n int, wanted string) {
 	l.ArgError(n, fmt.Sprintf("%s expected, got %s", wanted, got))
 }
 
-// toNumber is Value.ToNumber with the work counted.
-func (l *State) toNumber(v Value) (float64, bool) {
+// ToNumber converts a number or a numeric string.
+func (l *State) ToNumber(v Value) (float64, bool) {
+	if v.IsNumber() {
+		return v.Float(), true
+	}
 	l.work -= len(v.Text())
-	return v.ToNumber()
+	return ParseNumber(v.Text())
 }

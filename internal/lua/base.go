@@ -152,7 +152,7 @@ func baseToNumber(l *State) int {
 	var f float64
 	var ok bool
 	if base := l.OptInt(2, 10); base == 10 {
-		f, ok = l.toNumber(l.CheckAny(1))
+		f, ok = l.ToNumber(l.CheckAny(1))
 	} else {
 		digits := l.CheckString(1)
 		if base < 2 || base > 36 {

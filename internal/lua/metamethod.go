@@ -142,8 +142,8 @@ func (l *State) eitherMetamethod(a, b Value, e event) Value {
 
 // arithmetic applies an operator to values from two slots.
 func (l *State) arithmetic(e event, operator syntax.Token, a, b Value, slotA, slotB int) Value {
-	x, aIsNumber := l.toNumber(a)
-	y, bIsNumber := l.toNumber(b)
+	x, aIsNumber := l.ToNumber(a)
+	y, bIsNumber := l.ToNumber(b)
 	if aIsNumber && bIsNumber {
 		if e == eventNegate {
 			return Number(-x)

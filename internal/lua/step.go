@@ -101,7 +101,7 @@ func (l *State) jumps(in *instruction, a, b int) bool {
 // prepareLoop checks a numeric loop's range, and starts it one step early.
 func (l *State) prepareLoop(slots []Value) {
 	for i, what := range [...]string{"initial value", "limit", "step"} {
-		f, ok := l.toNumber(slots[i])
+		f, ok := l.ToNumber(slots[i])
 		if !ok {
 			l.runError("'for' " + what + " must be a number")
 		}

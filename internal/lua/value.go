@@ -152,14 +152,6 @@ func (v Value) thread() *thread {
 	return lowlevel.Deref[thread](v.ref)
 }
 
-// ToNumber converts a number or a numeric string.
-func (v Value) ToNumber() (float64, bool) {
-	if v.IsNumber() {
-		return v.Float(), true
-	}
-	return ParseNumber(v.Text())
-}
-
 // ToText converts a string or a number.
 func (v Value) ToText() (string, bool) {
 	if v.IsNumber() {

@@ -110,9 +110,9 @@ func statusReply(l *lua.State) int {
 	return l.Return(newTagged(l, keyOK, l.Arg(1)).Value())
 }
 
-// looseInt takes what is not a number as 0.
-func looseInt(v lua.Value) int64 {
-	f, _ := v.ToNumber()
+// looseInt takes an argument that is not a number as 0.
+func looseInt(l *lua.State, n int) int64 {
+	f, _ := l.ToNumber(l.Arg(n))
 	return lua.Truncate(f)
 }
 
@@ -120,7 +120,7 @@ func (in *interpreter) setProtocol(l *lua.State) int {
 	if l.Top() != 1 {
 		raise(l, "ERR redis.setresp() requires one argument.")
 	}
-	protocol := looseInt(l.Arg(1))
+	protocol := looseInt(l, 1)
 	if protocol != 2 && protocol != 3 {
 		raise(l, "ERR RESP version must be 2 or 3.")
 	}
@@ -135,7 +135,7 @@ func checkReplicationMode(l *lua.State) int {
 	if l.Top() != 1 {
 		raise(l, "ERR redis.set_repl() requires one argument.")
 	}
-	if looseInt(l.Arg(1))&^(toLog|toReplicas) != 0 {
+	if looseInt(l, 1)&^(toLog|toReplicas) != 0 {
 		raise(l, "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
 	}
 	return 0
@@ -146,10 +146,10 @@ func (in *interpreter) log(l *lua.State) int {
 	if l.Top() < 2 {
 		raise(l, "ERR redis.log() requires two arguments or more.")
 	}
-	if _, isNumber := l.Arg(1).ToNumber(); !isNumber {
+	if _, isNumber := l.ToNumber(l.Arg(1)); !isNumber {
 		raise(l, "ERR First argument must be a number (log level).")
 	}
-	level := looseInt(l.Arg(1))
+	level := looseInt(l, 1)
 	if level < 0 || level >= int64(len(logLevels)) {
 		raise(l, "ERR Invalid debug level.")
 	}

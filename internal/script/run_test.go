@@ -170,3 +170,11 @@ func TestAWideTableThatHoldsItselfIsRefusedEarly(t *testing.T) {
 		}
 	}
 }
+
+func TestReadingALongNumberCountsTowardsTicks(t *testing.T) {
+	r := newRig(t)
+	r.onTick = func() error { return errKilled }
+	for _, call := range []string{"redis.setresp, long", "redis.set_repl, long", "redis.log, long, 'text'"} {
+		r.expect("-ERR Script killed", "eval", "local long = ('1'):rep(1e5) for i = 1, 10 do pcall("+call+") end", "0")
+	}
+}

@@ -204,7 +204,7 @@ func structUnpack(l *lua.State) int {
 
 // popSize takes back the last result, which is the length for "c0".
 func popSize(l *lua.State, args int) int {
-	size, isNumber := l.Arg(l.Top()).ToNumber()
+	size, isNumber := l.ToNumber(l.Arg(l.Top()))
 	if l.Top() == args || !isNumber {
 		l.Errorf("format 'c0' needs a previous size")
 	}
