@@ -162,6 +162,18 @@ func TestMemoryIsChargedBeforeItIsTaken(t *testing.T) {
 	}
 }
 
+func TestElementsBeingSortedCountAsMemory(t *testing.T) {
+	l, _ := newState()
+	l.SetMemoryLimit(4 << 20)
+	const source = `local function sort()
+		local t = {("x"):rep(1e6), ""}
+		table.sort(t, function(a, b) a, b, t[1] = nil sort() end)
+	end sort()`
+	if got := run(t, l, source); got != "not enough memory" {
+		t.Errorf("ended with %.100s", got)
+	}
+}
+
 func TestLongCallsCanBeInterrupted(t *testing.T) {
 	l, _ := newState()
 	run(t, l, `text, list = ("a"):rep(1e6), {} for i = 1, 1e5 do list[i] = i end

@@ -17,11 +17,16 @@ type element struct {
 	value lua.Value
 }
 
+// The order function may drop every other reference to the elements in hand.
+// They wait in these slots after the arguments, so as to count as memory in use.
+const firstSlot, secondSlot, waitingSlot = 3, 4, 5
+
 func tableSort(l *lua.State) int {
 	s := sorter{l: l, t: l.CheckTable(1)}
 	if l.HasArg(2) {
 		s.order = l.CheckFunction(2).Value()
 	}
+	l.SetTop(waitingSlot)
 	s.sort(1, s.t.Len())
 	return 0
 }
@@ -35,13 +40,15 @@ func (s *sorter) swap(a, b element) {
 
 func (s *sorter) less(a, b lua.Value) bool {
 	s.l.Work(2)
-	switch {
-	case !s.order.IsNil():
-		return s.l.Call1(s.order, a, b).Truthy()
-	case a.IsNumber() && b.IsNumber():
+	if s.order.IsNil() && a.IsNumber() && b.IsNumber() {
 		return a.Float() < b.Float()
 	}
-	return s.l.Less(a, b)
+	s.l.SetArg(firstSlot, a)
+	s.l.SetArg(secondSlot, b)
+	if s.order.IsNil() {
+		return s.l.Less(a, b)
+	}
+	return s.l.Call1(s.order, a, b).Truthy()
 }
 
 // arrange swaps two elements if the later is the lesser, and reports whether it did.
@@ -82,6 +89,7 @@ func (s *sorter) partition(first, middle, last int) int {
 		for left = s.at(left.index + 1); s.less(left.value, pivot.value); left = s.at(left.index + 1) {
 			s.checkOrder(left.index <= last)
 		}
+		s.l.SetArg(waitingSlot, left.value)
 		for right = s.at(right.index - 1); s.less(pivot.value, right.value); right = s.at(right.index - 1) {
 			s.checkOrder(right.index >= first)
 		}
