@@ -29,8 +29,8 @@ type replyWriter struct {
 	start             resp.Mark
 	values, maxValues int64
 	tooLarge          bool
-	errors            []error // for errorstats
-	passedOn          int     // errors that are there already
+	errors            map[error]int // how many have each code, for errorstats
+	passedOn          int           // errors that are there already
 }
 
 func (w *replyWriter) writeResult() error {
@@ -180,15 +180,20 @@ func (w *replyWriter) writeMembers(t *lua.Table, isMap bool, slots int) {
 func (w *replyWriter) writeFailure(f failure) {
 	if w.Error(strings.TrimRight(f.text, "\r\n")); f.counted {
 		w.passedOn++
-	} else {
-		w.errors = append(w.errors, w.codes.of(f.text))
+		return
 	}
+	if w.errors == nil {
+		w.errors = map[error]int{}
+	}
+	w.errors[w.codes.of(f.text)]++
 }
 
 // countErrors follows a reply that is sure to be sent.
 func (w *replyWriter) countErrors() {
-	for _, err := range w.errors {
-		w.run.host.Reject(nil, err)
+	for err, count := range w.errors {
+		for range count {
+			w.run.host.Reject(nil, err)
+		}
 	}
 	for range w.passedOn + min(len(w.errors), 1) {
 		w.run.host.Fail()
