@@ -20,6 +20,20 @@ func (l *State) NewStringFromBytes(b []byte) Value {
 	return String(string(b))
 }
 
+// NewKey is NewString for a key of decoded data. The same few short ones keep
+// coming, so the latest are remembered with their hashes.
+func (l *State) NewKey(s string) Value {
+	if len(s) > shortStringBytes {
+		return l.NewString(s)
+	}
+	key := Key(s)
+	recent := &l.memory.recentKeys[key.hash()%len(l.memory.recentKeys)]
+	if recent.bits != key.bits || recent.text() != s {
+		*recent = Value{l.NewString(s).ref, key.bits}
+	}
+	return *recent
+}
+
 func (l *State) chargeString(length int) {
 	if length > MaxStringBytes {
 		raiseOutOfMemory()

@@ -28,6 +28,7 @@ type memoryAccount struct {
 	spareBuffer []byte
 	spareArrays spares[Value]
 	spareNodes  spares[node]
+	recentKeys  [256]Value
 }
 
 // SetMemoryLimit bounds the memory in use, in bytes; 0 removes the bound. So as
@@ -109,10 +110,11 @@ func (w *walk) firstSight(v Value) bool {
 	return len(w.seen) > before
 }
 
+// Remembering a short string would take more memory than the string does, so it
+// is counted wherever it appears.
+const shortStringBytes = 32
+
 func (w *walk) reach(v Value) {
-	// Remembering a short string would take more memory than the string does, so
-	// it is counted wherever it appears.
-	const shortStringBytes = 32
 	w.state.work--
 	switch v.Type() {
 	case TypeString:

@@ -144,7 +144,11 @@ func (s *jsonScanner) scanString() jsonToken {
 	s.at++
 	run := s.plainRun()
 	if s.skip(`"`) {
-		s.scalar = s.l.NewString(run)
+		if s.peek(0) == ':' {
+			s.scalar = s.l.NewKey(run)
+		} else {
+			s.scalar = s.l.NewString(run)
+		}
 		return stringToken
 	}
 	b := s.l.NewBuilder() // every other token ends in an error, which discards it

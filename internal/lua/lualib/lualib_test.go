@@ -174,6 +174,19 @@ func TestElementsBeingSortedCountAsMemory(t *testing.T) {
 	}
 }
 
+func TestDecodedKeysAreNeverConfused(t *testing.T) {
+	l, _ := newState()
+	const source = `local t, same = {[""] = 0}, 0
+		for i = 1, 2000 do t[("k"):rep(i % 40) .. i] = i end
+		for _, copy in ipairs{cjson.decode(cjson.encode(t)), cmsgpack.unpack(cmsgpack.pack(t))} do
+			for key, v in pairs(copy) do if t[key] == v then same = same + 1 end end
+		end
+		return same`
+	if got := run(t, l, source); got != "4002" {
+		t.Errorf("%s entries came back", got)
+	}
+}
+
 func TestLongCallsCanBeInterrupted(t *testing.T) {
 	l, _ := newState()
 	run(t, l, `text, list = ("a"):rep(1e6), {} for i = 1, 1e5 do list[i] = i end

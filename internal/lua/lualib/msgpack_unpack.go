@@ -124,11 +124,20 @@ func (u *unpacker) array(count uint64, slots int) {
 	gather(u.l, int(count))
 }
 
+// key is value, but spares a short string its allocation.
+func (u *unpacker) key(slots int) {
+	if u.data == "" || u.data[0]&0xe0 != packedShortString || slots >= maxSlots {
+		u.value(slots)
+		return
+	}
+	u.l.Push(u.l.NewKey(u.take(u.word(1) - packedShortString)))
+}
+
 func (u *unpacker) pairs(count uint64, slots int) {
 	t := u.l.NewTable(0, 0)
 	u.l.Push(t.Value())
 	for range count {
-		u.value(slots + 1)
+		u.key(slots + 1)
 		u.value(slots + 2)
 		storePair(u.l, t)
 	}
