@@ -35,6 +35,10 @@ func TestBackupFollowsAServerFromOutside(t *testing.T) {
 			c.Must("SET", "first", "1")
 			harness.Eventually(t, "the log", isArchived("first"))
 			c.Expect(":0", "WAIT", "1", "1")
+			if c.Must("CONFIG", "SET", "min-replicas-to-write", "1"); name == "Redoubt" {
+				c.Expect("-NOREPLICAS Not enough good replicas to write.", "SET", "k", "v")
+			}
+			c.Must("CONFIG", "SET", "min-replicas-to-write", "0")
 			c.Expect(":1", "CLIENT", "KILL", "TYPE", "replica")
 			writeSome(server, workload)
 			c.Must("SET", "second", "1")

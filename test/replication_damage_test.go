@@ -23,13 +23,13 @@ type fakePrimary struct {
 	replica  *harness.Server
 }
 
-func startFakePrimary(t *testing.T) *fakePrimary {
+func startFakePrimary(t *testing.T, flags ...string) *fakePrimary {
 	harness.RedoubtOnly(t)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	harness.Check(t, listener.SetDeadline(time.Now().Add(harness.Patience)))
-	p := &fakePrimary{t, listener, harness.Start(t)}
+	p := &fakePrimary{t, listener, harness.Start(t, flags...)}
 	p.replica.Do("SET", "old", "data")
 	p.replica.Do("REPLICAOF", "127.0.0.1", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	return p
@@ -86,14 +86,16 @@ func TestABadSnapshotLeavesTheOldData(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			p := startFakePrimary(t)
-			want := p.replica.Dataset()
-			conn, _ := p.answer(reply)
-			harness.Check(t, conn.(*net.TCPConn).CloseWrite())
-			p.replica.AwaitInfo("master_link_error", cause)
-			p.replica.AwaitInfo("loading", "0")
-			p.replica.ExpectDataset(want, "in memory")
-			p.replica.Crash().ExpectDataset(want, "on disk")
+			for _, flags := range [][]string{nil, logOff} {
+				p := startFakePrimary(t, flags...)
+				want := p.replica.Dataset()
+				conn, _ := p.answer(reply)
+				harness.Check(t, conn.(*net.TCPConn).CloseWrite())
+				p.replica.AwaitInfo("master_link_error", cause)
+				if p.replica.ExpectDataset(want, "in memory"); flags == nil {
+					p.replica.Crash().ExpectDataset(want, "on disk")
+				}
+			}
 		})
 	}
 }

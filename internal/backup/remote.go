@@ -40,7 +40,7 @@ func (r Remote) sync(ctx context.Context, id string, nextOffset int64) (s *remot
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	context.AfterFunc(s.ctx, func() { _ = conn.Close() })
 	if err = conn.Authenticate(r.User, r.Password); err == nil {
-		_, err = conn.Do("REPLCONF", "capa", "eof", "capa", "psync2")
+		_, err = conn.Do("REPLCONF", "capa", "eof", "capa", "psync2", "capa", "backup")
 	}
 	if err == nil && r.SnapshotOnly {
 		_, _ = conn.Do("REPLCONF", "rdb-only", "1") // servers before Redis 6.2 do without

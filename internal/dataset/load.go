@@ -3,7 +3,9 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
+	"slices"
 
 	"redoubt/internal/numeric"
 	"redoubt/internal/rdb"
@@ -12,28 +14,36 @@ import (
 )
 
 // LoadSnapshot fills the empty dataset from RDB.
-func (d *Dataset) LoadSnapshot(r io.Reader) (origin store.Origin, err error) {
+func (d *Dataset) LoadSnapshot(r io.Reader) (store.Origin, error) {
+	place, err := d.read(r, d.addLibrary, func(in *rdb.Reader) error { return loadKeys(d.Space, in) })
+	if err == nil {
+		d.WithAllKeys(func() { d.SetStreamDB(int(max(place.db, 0))) })
+	}
+	return place.Origin, err
+}
+
+// streamPlace is where in a stream a snapshot was taken.
+type streamPlace struct {
+	store.Origin
+	db int64
+}
+
+func (d *Dataset) read(r io.Reader, onLibrary func([]byte) error, readKeys func(*rdb.Reader) error) (place streamPlace, err error) {
 	in := rdb.NewReader(r, &d.settings.Current().Limits)
-	var streamDB int64
-	in.OnAux = func(name, value []byte) {
+	in.OnLibrary, in.OnAux = onLibrary, func(name, value []byte) {
 		switch string(name) {
 		case auxID:
-			origin.ID = string(value)
+			place.ID = string(value)
 		case auxOffset:
-			origin.Offset, _ = numeric.ParseInt(value)
+			place.Offset, _ = numeric.ParseInt(value)
 		case auxStreamDB:
-			streamDB, _ = numeric.ParseInt(value)
+			place.db, _ = numeric.ParseInt(value)
 		}
 	}
-	in.OnLibrary = d.addLibrary
-	err = loadKeys(d.Space, in)
-	if err == nil && streamDB >= int64(d.Space.Databases()) {
+	if err = readKeys(in); err == nil && place.db >= int64(d.Space.Databases()) {
 		err = errTooFewDatabases(d.Space.Databases())
 	}
-	if err == nil {
-		d.WithAllKeys(func() { d.SetStreamDB(int(max(streamDB, 0))) })
-	}
-	return origin, err
+	return place, err
 }
 
 func (d *Dataset) addLibrary(code []byte) (err error) {
@@ -41,20 +51,30 @@ func (d *Dataset) addLibrary(code []byte) (err error) {
 	return err
 }
 
-// CheckSnapshot reads RDB as LoadSnapshot would, but keeps nothing.
+// CheckSnapshot refuses all that LoadSnapshot would, but keeps only 8 bytes of each key. Should
+// two of those be equal by chance, the next try has another seed.
 func (d *Dataset) CheckSnapshot(r io.Reader) (keys int, err error) {
-	in := rdb.NewReader(r, &d.settings.Current().Limits)
-	in.OnLibrary = script.New().AddLibrary
-	for ; ; keys++ {
-		switch record, err := in.Next(); {
-		case errors.Is(err, io.EOF):
-			return keys, nil
-		case err != nil:
-			return 0, err
-		case record.DB >= d.Space.Databases():
-			return 0, errTooFewDatabases(d.Space.Databases())
+	var hashes []uint64
+	seed := maphash.MakeSeed()
+	_, err = d.read(r, script.New().AddLibrary, func(in *rdb.Reader) error {
+		for {
+			switch record, err := in.Next(); {
+			case errors.Is(err, io.EOF):
+				return nil
+			case err != nil:
+				return err
+			case record.DB >= d.Space.Databases():
+				return errTooFewDatabases(d.Space.Databases())
+			default:
+				hashes = append(hashes, maphash.Bytes(seed, record.Key)+uint64(record.DB))
+			}
 		}
+	})
+	keys = len(hashes)
+	if slices.Sort(hashes); err == nil && len(slices.Compact(hashes)) < keys {
+		err = fmt.Errorf("%w: a key occurs twice", rdb.ErrCorrupt)
 	}
+	return keys, err
 }
 
 func errTooFewDatabases(databases int) error {

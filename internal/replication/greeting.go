@@ -15,6 +15,7 @@ import (
 type greeting struct {
 	address     config.Endpoint
 	takesMark   bool // to end a snapshot whose size is not known beforehand
+	isBackup    bool // and so is no copy that could serve
 	learnsNewID bool
 	dialect     rdb.Dialect
 
@@ -69,6 +70,7 @@ func (g *greeting) set(name string, asSent, value []byte) error {
 		g.address.Host = string(value)
 	case "capa":
 		g.takesMark = g.takesMark || cmd.Is(value, "eof")
+		g.isBackup = g.isBackup || cmd.Is(value, "backup")
 		g.learnsNewID = g.learnsNewID || cmd.Is(value, "psync2")
 	case "version": // which only Valkey tells
 		g.dialect = rdb.Valkey

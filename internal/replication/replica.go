@@ -156,7 +156,7 @@ func (m *Manager) countGoodReplicas(now time.Time) int {
 // countReplicas counts among those that have loaded their snapshot. The caller holds mu.
 func (m *Manager) countReplicas(counts func(*replica) bool) (count int) {
 	for _, r := range m.replicas {
-		if r.state == online && r.hasAcked && counts(r) {
+		if r.state == online && r.hasAcked && !r.isBackup && counts(r) {
 			count++
 		}
 	}
