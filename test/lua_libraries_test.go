@@ -20,3 +20,20 @@ func TestLuaSettingsEndWithTheScript(t *testing.T) {
 		t.Error("one script's seed decided another's number")
 	}
 }
+
+func TestTheDeprecatedAPIStaysOff(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	server := harness.Start(t, "--lua-enable-deprecated-api", "yes")
+	expectMentions(t, server.Output(), "lua-enable-deprecated-api")
+	expectErrorWith(t, server.Connect().Do("EVAL", "setfenv(1, {})", "0"), "nonexistent global variable 'setfenv'")
+}
+
+func TestServersDrawDifferentNumbers(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	const draw = "return math.random() .. math.random()"
+	if a, b := harness.Start(t).Do("EVAL", draw, "0").Text, harness.Start(t).Do("EVAL", draw, "0").Text; a == b {
+		t.Errorf("both drew %s", a)
+	}
+}

@@ -23,13 +23,13 @@ type fakePrimary struct {
 	replica  *harness.Server
 }
 
-func startFakePrimary(t *testing.T) *fakePrimary {
+func startFakePrimary(t *testing.T, flags ...string) *fakePrimary {
 	harness.RedoubtOnly(t)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	harness.Check(t, listener.SetDeadline(time.Now().Add(harness.Patience)))
-	p := &fakePrimary{t, listener, harness.Start(t)}
+	p := &fakePrimary{t, listener, harness.Start(t, flags...)}
 	p.replica.Do("SET", "old", "data")
 	p.replica.Do("REPLICAOF", "127.0.0.1", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	return p
@@ -86,14 +86,16 @@ func TestABadSnapshotLeavesTheOldData(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
-			p := startFakePrimary(t)
-			want := p.replica.Dataset()
-			conn, _ := p.answer(reply)
-			harness.Check(t, conn.(*net.TCPConn).CloseWrite())
-			p.replica.AwaitInfo("master_link_error", cause)
-			p.replica.AwaitInfo("loading", "0")
-			p.replica.ExpectDataset(want, "in memory")
-			p.replica.Crash().ExpectDataset(want, "on disk")
+			for _, flags := range [][]string{nil, logOff} {
+				p := startFakePrimary(t, flags...)
+				want := p.replica.Dataset()
+				conn, _ := p.answer(reply)
+				harness.Check(t, conn.(*net.TCPConn).CloseWrite())
+				p.replica.AwaitInfo("master_link_error", cause)
+				if p.replica.ExpectDataset(want, "in memory"); flags == nil {
+					p.replica.Crash().ExpectDataset(want, "on disk")
+				}
+			}
 		})
 	}
 }
@@ -142,5 +144,17 @@ func TestAStreamThatCannotBeAppliedIsNeverSkipped(t *testing.T) {
 			}
 			p.replica.Crash().Connect().Expect(`["good"]`, "KEYS", "*")
 		})
+	}
+}
+
+// A Redis whose AUTH has been renamed quotes the arguments back.
+func TestThePrimarysPasswordIsNeverShown(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	primary := harness.Redis(t).New(t, "--rename-command", "AUTH", "LOGIN").Start()
+	replica := harness.Start(t, append(primary.ReplicaOf(), "--masterauth", strings.Repeat("hunter2", 30))...)
+	replica.AwaitInfo("master_link_error", "unknown command")
+	if shown := replica.Info("master_link_error") + replica.Output(); strings.Contains(shown, "hunter2") {
+		t.Errorf("the password is shown in:\n%s", shown)
 	}
 }

@@ -12,7 +12,6 @@ const (
 	functionBytes    = 64
 	upvalueBytes     = 48
 	threadBytes      = 128
-	userdataBytes    = 8
 	prototypeBytes   = 160
 	instructionBytes = 24 + 4 // with its line
 	operandNameBytes = 24
@@ -27,6 +26,9 @@ type memoryAccount struct {
 	epoch     uint32 // the mark of the objects that the last walk reached
 
 	spareBuffer []byte
+	spareArrays spares[Value]
+	spareNodes  spares[node]
+	recentKeys  [256]Value
 }
 
 // SetMemoryLimit bounds the memory in use, in bytes; 0 removes the bound. So as
@@ -108,10 +110,11 @@ func (w *walk) firstSight(v Value) bool {
 	return len(w.seen) > before
 }
 
+// Remembering a short string would take more memory than the string does, so it
+// is counted wherever it appears.
+const shortStringBytes = 32
+
 func (w *walk) reach(v Value) {
-	// Remembering a short string would take more memory than the string does, so
-	// it is counted wherever it appears.
-	const shortStringBytes = 32
 	w.state.work--
 	switch v.Type() {
 	case TypeString:
@@ -126,9 +129,6 @@ func (w *walk) reach(v Value) {
 		}
 	case TypeThread:
 		w.reachThread(v.thread())
-	case TypeUserdata:
-		w.bytes += userdataBytes
-		w.reachTable(v.userdata().meta)
 	}
 }
 
@@ -197,7 +197,6 @@ func (w *walk) visitThread(t *thread) {
 	for _, v := range s.stack[:top] {
 		w.reach(v)
 	}
-	w.reachTable(s.env)
 	w.reachThread(t.resumer)
 }
 

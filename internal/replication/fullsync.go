@@ -57,13 +57,7 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, line
 	err = m.Engine.ReplaceData(ctx, r, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.copied.startFrom(origin, m.Data.StreamDB())
-		if m.copied.verbatim = true; m.member != nil {
-			m.fallOutOfStep()
-		} else if !m.settings.ReadOnly {
-			m.ownTheLog()
-		}
-		m.updateStanding()
+		m.copyFrom(origin)
 	})
 	if err != nil {
 		return fmt.Errorf("the data stays as it was, since the primary's snapshot cannot be used: %w", err)
@@ -76,7 +70,8 @@ func (m *Manager) fullSync(ctx context.Context, l *link, conn *remote.Conn, line
 // being followed, and that no operator has asked for it. The caller holds mu.
 func (m *Manager) mustGuard(l *link, origin store.Origin) bool {
 	h := m.Store.History()
-	return l.member == nil && !l.ordered && origin.ID != m.copied.id && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
+	isKnown := origin.ID == m.copied.id || origin.ID == h.ID // the first is forgotten when the stream cannot be applied
+	return l.member == nil && !l.ordered && !isKnown && h.IsReplicated() && (h.Primary == "" || h.Primary == l.primary.String())
 }
 
 // guard tells a primary that has lost its data from one that has only restarted.

@@ -38,6 +38,7 @@ type replica struct {
 	state         replicaState
 	feed          *store.Feed
 	hasAcked      bool
+	hasSynced     bool // one without a log never says so
 	acked, synced int64
 	heardAt       time.Time
 }
@@ -141,7 +142,7 @@ func (m *Manager) takeAck(r *replica, args [][]byte) (acked int64, isAck bool) {
 		offset, _ := numeric.ParseInt(args[2])
 		if r.hasAcked, r.acked = true, max(r.acked, offset); len(args) >= 5 && cmd.Is(args[3], "fack") {
 			offset, _ = numeric.ParseInt(args[4])
-			r.synced = max(r.synced, offset)
+			r.hasSynced, r.synced = true, max(r.synced, offset)
 		}
 		m.announce()
 		return r.acked, r.state != awaitingSnapshot
@@ -170,7 +171,7 @@ func (m *Manager) countGoodReplicas(now time.Time) int {
 // countReplicas counts among those that have loaded their snapshot. The caller holds mu.
 func (m *Manager) countReplicas(counts func(*replica) bool) (count int) {
 	for _, r := range m.replicas {
-		if r.state == online && r.hasAcked && counts(r) {
+		if r.state == online && r.hasAcked && !r.isBackup && counts(r) {
 			count++
 		}
 	}

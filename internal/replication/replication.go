@@ -52,24 +52,26 @@ type Manager struct {
 
 	inputBytes, outputBytes atomic.Int64
 
-	mu       sync.Mutex
-	settings *config.Replication // ahead of Settings during a CONFIG SET
-	link     *link               // to the primary; nil on a primary
-	copied   copied
-	replicas []*replica
-	news     chan struct{} // closed and replaced when a replica has said something, come or gone
-	askedAt  int64         // the offset up to which the replicas have been asked to acknowledge
-	pingedAt time.Time
-	failover *failover
-	endDrain context.CancelCauseFunc // nil unless a shutdown waits for replicas
-	syncs    Syncs
-	member   *membership // nil unless the server is in a group
+	mu         sync.Mutex
+	settings   *config.Replication // ahead of Settings during a CONFIG SET
+	appendOnly bool                // likewise
+	link       *link               // to the primary; nil on a primary
+	copied     copied
+	replicas   []*replica
+	news       chan struct{} // closed and replaced when a replica has said something, come or gone
+	askedAt    int64         // the offset up to which the replicas have been asked to acknowledge
+	pingedAt   time.Time
+	failover   *failover
+	endDrain   context.CancelCauseFunc // nil unless a shutdown waits for replicas
+	syncs      Syncs
+	member     *membership // nil unless the server is in a group
 }
 
 // Prepare sets the role that the settings give, before the data is loaded.
 func (m *Manager) Prepare() {
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	m.news, m.settings = make(chan struct{}), &m.Settings.Current().Replication
+	m.appendOnly = m.Settings.Current().AppendOnly
 	if m.Settings.Current().InGroup() {
 		m.member, m.link, m.copied.verbatim = new(membership), m.newLink(noPrimary), true
 	} else if primary := m.settings.Primary; primary != (config.Endpoint{}) {
@@ -83,7 +85,7 @@ func (m *Manager) Start() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.link != nil && m.member == nil {
-		m.copied.startFrom(m.Store.End(), m.Data.StreamDB())
+		m.copyFrom(m.Store.End()) // replica-read-only may have changed during the load
 		m.startLink(m.link)
 	}
 	m.spawn(func() {
@@ -111,10 +113,14 @@ func (m *Manager) spawn(work func()) {
 func (m *Manager) Reconfigure(next *config.Config) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.link != nil && next.Replication.ReadOnly && !m.settings.ReadOnly {
+		m.Engine.UnblockAll(errDemoted) // a blocked pop was admitted as a write, and is not asked again
+	}
 	if m.settings = &next.Replication; !m.settings.ReadOnly && m.member == nil {
 		m.ownTheLog()
 	}
-	m.updateStanding()
+	m.appendOnly = next.AppendOnly
+	m.announce()
 }
 
 func (m *Manager) currentSettings() *config.Replication { return &m.Settings.Current().Replication }

@@ -146,3 +146,35 @@ func TestARunAllocatesOnlyItsStrings(t *testing.T) {
 		t.Errorf("%v allocations, for the reply %q", allocations, r.context.Reply.Bytes)
 	}
 }
+
+func TestAnEmptyLoopIsBlamedOnItsLine(t *testing.T) {
+	r := newRig(t)
+	r.onTick = func() error { return errKilled }
+	for script, line := range map[string]string{
+		"while true do end": "1", "\n\nwhile true do end": "3", "local a = 1\nrepeat until false": "2",
+	} {
+		r.expect("-"+string(errKilled)+" script: "+shaOf([]byte(script))+", on @user_script:"+line+".", "eval", script, "0")
+	}
+}
+
+func TestAWideTableThatHoldsItselfIsRefusedEarly(t *testing.T) {
+	r := newRig(t)
+	for _, script := range []string{
+		"local t = {} for i = 1, 1e5 do t[i] = t end return t",
+		"local t, m = {}, {} for i = 1, 2^16 do m[i] = t end t.map = m return t",
+	} {
+		r.context.Reply.Bytes = nil
+		r.expect("-ERR The script's reply is too large", "eval", script, "0")
+		if written := cap(r.context.Reply.Bytes); written > 4096 {
+			t.Errorf("%s was refused only after %d bytes", script, written)
+		}
+	}
+}
+
+func TestReadingALongNumberCountsTowardsTicks(t *testing.T) {
+	r := newRig(t)
+	r.onTick = func() error { return errKilled }
+	for _, call := range []string{"redis.setresp, long", "redis.set_repl, long", "redis.log, long, 'text'"} {
+		r.expect("-ERR Script killed", "eval", "local long = ('1'):rep(1e5) for i = 1, 10 do pcall("+call+") end", "0")
+	}
+}

@@ -58,7 +58,8 @@ func TestResults(t *testing.T) {
 		`return ("k:12"):find("(%a):()")`:                                                             "1 2 k 3",
 		`return ("a b"):gsub("%a", {a = 1}), ("abc"):gsub("", "-")`:                                   "1 b -a-b-c- 4",
 		`local s = "" for w in ("^a^b"):gmatch("^.") do s = s .. w .. "," end return s`:               "^a,^b,",
-		`return string.dump(function() end)`:                                                          "test:1: unable to dump given function",
+		`local s = string.dump(function() end) return s:sub(1, 4), (loadstring(s))`:                   "\x1bLua nil",
+		`return string.dump(type)`:                                                                    "test:1: unable to dump given function",
 
 		`local t = {3, 1} table.insert(t, 1, 2) table.sort(t) return table.remove(t), table.concat(t, ",")`: "3 1,2",
 		`table.sort({1, 2, 3, 4}, function() return true end)`:                                              "test:1: invalid order function for sorting",
@@ -158,6 +159,31 @@ func TestMemoryIsChargedBeforeItIsTaken(t *testing.T) {
 		if taken := after.TotalAlloc - before.TotalAlloc; got != want || taken > 4*limit {
 			t.Errorf("%s took %d bytes, and gave %q", source, taken, got)
 		}
+	}
+}
+
+func TestElementsBeingSortedCountAsMemory(t *testing.T) {
+	l, _ := newState()
+	l.SetMemoryLimit(4 << 20)
+	const source = `local function sort()
+		local t = {("x"):rep(1e6), ""}
+		table.sort(t, function(a, b) a, b, t[1] = nil sort() end)
+	end sort()`
+	if got := run(t, l, source); got != "not enough memory" {
+		t.Errorf("ended with %.100s", got)
+	}
+}
+
+func TestDecodedKeysAreNeverConfused(t *testing.T) {
+	l, _ := newState()
+	const source = `local t, same = {[""] = 0}, 0
+		for i = 1, 2000 do t[("k"):rep(i % 40) .. i] = i end
+		for _, copy in ipairs{cjson.decode(cjson.encode(t)), cmsgpack.unpack(cmsgpack.pack(t))} do
+			for key, v in pairs(copy) do if t[key] == v then same = same + 1 end end
+		end
+		return same`
+	if got := run(t, l, source); got != "4002" {
+		t.Errorf("%s entries came back", got)
 	}
 }
 
