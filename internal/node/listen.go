@@ -25,11 +25,13 @@ type endpoint struct {
 	port  int
 	isTLS bool
 	path  string
+
+	isSentinel bool
 }
 
 func endpointsOf(settings *config.Config) (all []endpoint) {
 	for _, address := range settings.Bind {
-		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true})
+		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true}, sentinelEndpoint(address, settings))
 	}
 	all = append(all, endpoint{path: settings.UnixSocket})
 	return slices.DeleteFunc(all, func(e endpoint) bool { return e.port == 0 && e.path == "" })
@@ -102,7 +104,11 @@ func (n *node) listen(settings *config.Config) error {
 		case err == nil:
 			p.open[e] = listener
 			n.logger.Info("Listening", "address", listener.Addr().String(), "tls", e.isTLS)
-			go n.accept(listener, e.isTLS)
+			if e.isSentinel || n.loops == nil {
+				go n.acceptAsSentinel(listener, e.isTLS)
+			} else {
+				go n.accept(listener, e.isTLS)
+			}
 		case !e.Optional || !transport.IsMissingAddress(err):
 			return err
 		}
@@ -158,7 +164,7 @@ func maxHandshakes() int { return min(1024, maxDescriptors()/4) }
 func (n *node) maxConnections() int {
 	const forFiles, perLoop = 64, 3
 	settings := n.settings.Current()
-	kept := forFiles + perLoop*settings.EventLoops
+	kept := forFiles + perLoop*settings.EventLoops + sentinelDescriptors(settings)
 	if settings.TLS.Port != 0 {
 		kept += maxHandshakes()
 	}

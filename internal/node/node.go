@@ -42,7 +42,8 @@ type node struct {
 	replication replication.Manager
 	group       *group.Group // nil on a server that is not in one
 	admin       admin.Admin
-	loops       *transport.Server
+	loops       *transport.Server // nil on a witness
+	sentinel    sentinelAPI
 
 	ports        ports
 	certificates certificates
@@ -104,6 +105,7 @@ func (n *node) run(launcher *launcher) (err error) {
 	if err := n.openGroup(); err != nil {
 		return err
 	}
+	n.startSentinel(ctx, sentinelDescriptors(settings))
 	stopBackups, err := n.startBackups()
 	if err != nil {
 		return err
@@ -143,7 +145,7 @@ func (n *node) assemble() (err error) {
 		Migrator: &migrate.Migrator{Settings: n.settings, Logger: n.logger, Dialer: n.dialer},
 	}
 	parts := engine.Parts{Data: n.data, Store: n.store, Settings: n.settings, Logger: n.logger, MaxConnections: n.maxConnections()}
-	n.engine = engine.New(parts, n.admin.Families()...)
+	n.engine = n.newEngine(parts)
 	n.admin.Engine = n.engine
 	n.replication.Parts = replication.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Dialer: n.dialer, Nudge: n.nudge}
 	n.replication.Prepare()

@@ -1,0 +1,61 @@
+package node
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"redoubt/internal/config"
+	"redoubt/internal/engine"
+	"redoubt/internal/group"
+	"redoubt/internal/sentinel"
+	"redoubt/internal/transport"
+)
+
+// sentinelAPI is what takes the connections of the ports that answer as a Sentinel.
+type sentinelAPI struct {
+	plain  transport.AcceptFunc
+	secure *transport.Handshakes
+}
+
+// newEngine lets the rules of a member's users name SENTINEL, although the data port does not take it.
+func (n *node) newEngine(parts engine.Parts) *engine.Engine {
+	if !n.settings.Current().InGroup() {
+		return engine.New(parts, n.admin.Families()...)
+	}
+	e := engine.New(parts, append(n.admin.Families(), sentinel.Family())...)
+	_ = e.Table().Rename("sentinel", "") // it has just been added
+	return e
+}
+
+func sentinelEndpoint(address config.Address, settings *config.Config) endpoint {
+	return endpoint{Address: address, port: settings.Group.SentinelPort, isTLS: group.UsesTLS(settings), isSentinel: true}
+}
+
+// sentinelDescriptors is the share of a server's descriptors that its sentinel-port may use.
+func sentinelDescriptors(settings *config.Config) int {
+	if settings.Group.SentinelPort == 0 {
+		return 0
+	}
+	return maxDescriptors() / 4
+}
+
+// startSentinel follows openGroup, and comes before the ports open.
+func (n *node) startSentinel(ctx context.Context, descriptors int) {
+	if descriptors == 0 {
+		return
+	}
+	handshakes := min(maxHandshakes(), descriptors/4)
+	server := sentinel.Start(ctx, sentinel.Parts{
+		Settings: n.settings, Group: n.group, Users: n.engine.Users(), Ruled: n.engine.Table(), MaxConnections: descriptors - handshakes,
+	})
+	n.sentinel = sentinelAPI{server.Adopt, transport.NewHandshakes(handshakes, n.certificates.current.Load, server.Adopt, n.logger)}
+}
+
+func (n *node) acceptAsSentinel(listener net.Listener, isTLS bool) {
+	accept := n.sentinel.plain.Accept
+	if isTLS {
+		accept = n.sentinel.secure.Accept
+	}
+	accept(listener, func() time.Duration { return n.settings.Current().TCPKeepAlive }, n.logger)
+}
