@@ -3,6 +3,7 @@ package test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"redoubt/test/harness"
 )
@@ -88,4 +89,23 @@ func TestAScriptsEffectsAreTheSameInMemoryLogAndReplica(t *testing.T) {
 	primary.ExpectSyncs(1, 0)
 	inMemory := primary.Dataset()
 	primary.Crash().ExpectDataset(inMemory, "after a crash")
+}
+
+func TestThePrimarysWritesWaitForAReplicasLongFunction(t *testing.T) {
+	t.Parallel()
+	harness.RedoubtOnly(t)
+	watchful := `#!lua name=lib
+		redis.register_function{function_name = 'f', flags = {'no-writes'}, callback = function()` +
+		spinFor(time.Second) + `return redis.call('EXISTS', 'k') end}`
+	primary, replica := startEmptyPair(t, quickToBeBusy...)
+	primary.Do("FUNCTION", "LOAD", watchful)
+	replica.CatchUpWith(primary)
+	runner, c := replica.Connect(), replica.Connect()
+	runner.Send(harness.Encode("FCALL", "f", "0"))
+	awaitBusy(t, c)
+	primary.Do("SET", "k", "v")
+	primary.Do("FUNCTION", "LOAD", "REPLACE", libraryOf("return 1"))
+	runner.ExpectNext(":0")
+	replica.ExpectCopyOf(primary, "after the function")
+	c.Expect(readOnly, "FCALL", "f", "0") // its replacement lacks no-writes
 }
