@@ -69,8 +69,7 @@ func baseNextItem(l *State) int {
 
 func baseAssert(l *State) int {
 	if !l.CheckAny(1).Truthy() {
-		message, _, _ := strings.Cut(l.OptString(2, "assertion failed!"), "\x00")
-		l.raiseAt(1, message)
+		l.raiseAt(1, BeforeZero(l.OptString(2, "assertion failed!")))
 	}
 	return l.Top()
 }

@@ -23,7 +23,7 @@ func (c *Chunk) Bytes() int { return c.bytes }
 // name is as for luaL_loadbuffer: "@user_script" appears in messages as
 // "user_script". A syntax error is an *Error with Lua's message.
 func (l *State) Compile(source, name string) (*Chunk, error) {
-	name, _, _ = strings.Cut(name, "\x00")
+	name = BeforeZero(name)
 	chunk := &Chunk{name: strings.Clone(name), bytes: len(name)}
 	levels, held := l.nesting, l.memory.held
 	err := l.Protect(func() {

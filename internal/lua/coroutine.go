@@ -93,7 +93,7 @@ func coroutineRunning(l *State) int {
 func (l *State) resume(t *thread, kept int) *Error {
 	args := l.Args()[kept:]
 	switch {
-	case len(args) > maxNativeSlots:
+	case len(args) > MaxNativeSlots:
 		l.Errorf("too many arguments to resume")
 	case t.status != statusSuspended:
 		return &Error{Value: l.NewString("cannot resume " + statusNames[t.status] + " coroutine")}
@@ -104,7 +104,7 @@ func (l *State) resume(t *thread, kept int) *Error {
 	if failure, ok := errors.AsType[*Error](err); ok {
 		return failure
 	}
-	if len(results) >= maxNativeSlots {
+	if len(results) >= MaxNativeSlots {
 		l.Errorf("too many results to resume")
 	}
 	l.SetTop(kept)

@@ -41,6 +41,12 @@ func (l *State) raiseAt(level int, message string) {
 
 func raiseOutOfMemory() { panic(&Error{Value: String("not enough memory"), OutOfMemory: true}) }
 
+// BeforeZero cuts text where Redis, which passes it as a C string, does.
+func BeforeZero(text string) string {
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
+}
+
 // noSlot stands for the place of a value that is not on the stack.
 const noSlot = -1
 
@@ -49,8 +55,7 @@ const noSlot = -1
 func (l *State) operandError(action string, v Value, slot int) {
 	if call, _ := l.frameAt(0); call != nil {
 		if o := call.operandIn(slot); o.kind != unnamed {
-			name, _, _ := strings.Cut(o.name, "\x00")
-			l.runError(fmt.Sprintf("attempt to %s %s '%s' (a %s value)", action, nameKinds[o.kind], name, v.Type()))
+			l.runError(fmt.Sprintf("attempt to %s %s '%s' (a %s value)", action, nameKinds[o.kind], BeforeZero(o.name), v.Type()))
 		}
 	}
 	l.runError(fmt.Sprintf("attempt to %s a %s value", action, v.Type()))

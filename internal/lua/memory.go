@@ -49,7 +49,7 @@ func (l *State) Charge(bytes int) {
 		l.makeRoom(bytes)
 	}
 	l.memory.charged += bytes
-	l.work -= bytes / bytesPerWork
+	l.work -= bytes / BytesPerWork
 }
 
 func (l *State) makeRoom(bytes int) {

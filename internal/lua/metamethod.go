@@ -191,7 +191,7 @@ func (l *State) Equal(a, b Value) bool {
 
 // rawEqual is RawEqual with the work counted.
 func (l *State) rawEqual(a, b Value) bool {
-	l.work -= min(len(a.Text()), len(b.Text())) / bytesPerWork
+	l.work -= min(len(a.Text()), len(b.Text())) / BytesPerWork
 	return RawEqual(a, b)
 }
 
@@ -201,7 +201,7 @@ func (l *State) Less(a, b Value) bool {
 	case a.IsNumber() && b.IsNumber():
 		return a.Float() < b.Float()
 	case a.IsString() && b.IsString():
-		l.Work(min(len(a.text()), len(b.text())) / bytesPerWork)
+		l.Work(min(len(a.text()), len(b.text())) / BytesPerWork)
 		return a.text() < b.text()
 	}
 	less, ok := l.compareByMetamethod(a, b, eventLess)

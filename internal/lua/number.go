@@ -51,8 +51,7 @@ func Truncate(f float64) int64 {
 // parseInBase reads an integer as C's strtoul does: too large a number becomes
 // the largest, and a negative one wraps around.
 func parseInBase(s string, base int) (float64, bool) {
-	s, _, _ = strings.Cut(s, "\x00")
-	s, negative := strings.CutPrefix(strings.Trim(s, syntax.Spaces), "-")
+	s, negative := strings.CutPrefix(strings.Trim(BeforeZero(s), syntax.Spaces), "-")
 	if !negative {
 		s = strings.TrimPrefix(s, "+")
 	}

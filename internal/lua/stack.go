@@ -3,10 +3,11 @@ package lua
 const (
 	// MultipleResults asks a call for all of its results.
 	MultipleResults = -1
+	// MaxNativeSlots is the stack that Lua 5.1 allows a native function.
+	MaxNativeSlots = 8000
 
-	maxCallDepth   = 20000
-	maxNesting     = 200
-	maxNativeSlots = 8000
+	maxCallDepth = 20000
+	maxNesting   = 200
 	// handlerHeadroom lets a message handler run when a depth limit was the error.
 	handlerHeadroom = 25
 
@@ -169,9 +170,8 @@ func (l *State) Pop() Value {
 	return v
 }
 
-// HasRoom reports whether n more values keep the stack within the 8000 that
-// Lua 5.1 allows a native function.
-func (l *State) HasRoom(n int) bool { return n <= maxNativeSlots-l.Top() }
+// HasRoom reports whether n more values keep the stack within MaxNativeSlots.
+func (l *State) HasRoom(n int) bool { return n <= MaxNativeSlots-l.Top() }
 
 // CheckStack raises "stack overflow (what)" unless HasRoom(n).
 func (l *State) CheckStack(n int, what string) {

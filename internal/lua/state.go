@@ -44,8 +44,8 @@ func (l *State) Registry() *Table { return l.registry }
 // SetStringMetatable sets the metatable that all strings share.
 func (l *State) SetStringMetatable(meta *Table) { l.stringMeta = meta }
 
-// bytesPerWork is how many bytes can be copied or compared in a unit of work.
-const bytesPerWork = 32
+// BytesPerWork is how many bytes can be copied or compared in a unit of work.
+const BytesPerWork = 32
 
 // SetHook has hook called after about every so many units of work, counted
 // afresh in each outermost call; a unit is roughly an instruction, or a few

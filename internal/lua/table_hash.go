@@ -73,7 +73,7 @@ func (t *Table) findText(key Value) int {
 			if other.ref == key.ref {
 				return i
 			}
-			t.state.work -= len(key.text()) / bytesPerWork
+			t.state.work -= len(key.text()) / BytesPerWork
 			if !other.IsNumber() && other.text() == key.text() {
 				return i
 			}
@@ -212,12 +212,18 @@ func (t *Table) adopt(key, v Value) {
 	}
 }
 
-func (l *State) nodesFor(keys int) int {
-	if keys <= 0 {
+// GrownSize is the size of an array that was filled an item at a time. It
+// decides the array's length once a script has made holes in it.
+func GrownSize(items int) int {
+	if items <= 0 {
 		return 0
 	}
+	return 1 << bits.Len(uint(items-1))
+}
+
+func (l *State) nodesFor(keys int) int {
 	if keys > 1<<maxSizeBits {
 		l.runError("table overflow")
 	}
-	return 1 << bits.Len(uint(keys-1))
+	return GrownSize(keys)
 }

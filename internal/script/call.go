@@ -108,7 +108,7 @@ func (b *requestBuffer) read(l *lua.State) ([][]byte, error) {
 			return nil, cmd.Error("ERR Lua redis lib command arguments must be strings or integers")
 		}
 	}
-	if l.Work(l.Top() + size/32); size > cap(b.text) {
+	if l.Work(l.Top() + size/lua.BytesPerWork); size > cap(b.text) {
 		l.Charge(size) // one long string may be passed thousands of times
 		b.text = make([]byte, 0, max(size, keptRequestBytes))
 	}

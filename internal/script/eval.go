@@ -93,7 +93,7 @@ func (r *Runtime) compile(code []byte, maxBytes int64) (*cached, error) {
 	in, text := r.scriptInterpreter(maxBytes), string(code)
 	chunk, err := in.Compile(text[sourceStart:], "@user_script")
 	if failure, ok := errors.AsType[*lua.Error](err); ok && !failure.OutOfMemory {
-		return nil, cmd.Error("ERR Error compiling script (new function): " + upToZero(failure.Value.Text()))
+		return nil, cmd.Error("ERR Error compiling script (new function): " + lua.BeforeZero(failure.Value.Text()))
 	} else if ok {
 		return nil, in.errOutOfMemory()
 	} else if err != nil {

@@ -29,17 +29,11 @@ func raise(l *lua.State, text string) { l.Raise(newErrorTable(l, text).Value()) 
 
 // withCode gives an error of one word the code ERR.
 func withCode(text string) string {
-	code, message, hasCode := strings.Cut(upToZero(text), " ")
+	code, message, hasCode := strings.Cut(lua.BeforeZero(text), " ")
 	if !hasCode {
 		code, message = "ERR", code
 	}
 	return code + " " + strings.Trim(message, "\r\n")
-}
-
-// upToZero cuts text where Redis, which passes it as a C string, does.
-func upToZero(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
-	return text
 }
 
 func isCounted(errorTable *lua.Table) bool {
@@ -90,7 +84,7 @@ func failureOf(raised lua.Value) *failure {
 	if !isText {
 		text = "ERR unknown error"
 	}
-	return &failure{upToZero(text), isCounted(t)}
+	return &failure{lua.BeforeZero(text), isCounted(t)}
 }
 
 // errOutOfMemory says where the memory is, since it may not be this script's doing.

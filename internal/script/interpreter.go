@@ -2,7 +2,6 @@ package script
 
 import (
 	"math"
-	"math/bits"
 	"time"
 
 	"redoubt/internal/lua"
@@ -91,7 +90,7 @@ func raiseUnknownName(l *lua.State) int {
 	if !isText {
 		l.Errorf("Second argument to luaProtectedTableError must be a string or number")
 	}
-	l.Errorf("Script attempted to access nonexistent global variable '%s'", upToZero(name))
+	l.Errorf("Script attempted to access nonexistent global variable '%s'", lua.BeforeZero(name))
 	return 0
 }
 
@@ -166,19 +165,10 @@ func (in *interpreter) call() {
 }
 
 func (in *interpreter) fill(t *lua.Table, texts [][]byte) {
-	t.Reset(arrayRoom(len(texts)))
+	t.Reset(lua.GrownSize(len(texts)))
 	for i, text := range texts {
 		t.SetInt(i+1, in.NewStringFromBytes(text))
 	}
-}
-
-// arrayRoom is the size that an array has in Redis, where it is grown an item at
-// a time. It decides the array's length once a script has made holes in it.
-func arrayRoom(items int) int {
-	if items == 0 {
-		return 0
-	}
-	return 1 << bits.Len(uint(items-1))
 }
 
 // reset leaves nothing of a run for the next to see.

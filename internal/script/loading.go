@@ -160,5 +160,5 @@ func (in *interpreter) loadFailure(err error, prefix string) error {
 	if t := failure.Value.Table(); t != nil { // only register_function and log can raise one here
 		text = t.Get(keyErr).Text()[len("ERR "):]
 	}
-	return cmd.Error(prefix + upToZero(text))
+	return cmd.Error(prefix + lua.BeforeZero(text))
 }

@@ -92,7 +92,7 @@ func pushSized(l *lua.State, kind byte, length int, body []byte) (rest []byte) {
 		l.Pop()
 		return pushReply(l, body)
 	}
-	items := l.NewTable(arrayRoom(length), 0)
+	items := l.NewTable(lua.GrownSize(length), 0)
 	l.Push(items.Value())
 	for i := range length {
 		body = pushReply(l, body)

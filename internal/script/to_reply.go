@@ -103,11 +103,11 @@ var withoutLineBreaks = strings.NewReplacer("\r", " ", "\n", " ")
 func (w *replyWriter) writeScalar(t *lua.Table) bool {
 	if v := t.Get(keyErr); v.IsString() {
 		if w.fitsLine(v.Text()) {
-			w.writeFailure(failure{upToZero(v.Text()), isCounted(t)})
+			w.writeFailure(failure{lua.BeforeZero(v.Text()), isCounted(t)})
 		}
 	} else if v := t.Get(keyOK); v.IsString() {
 		if w.fitsLine(v.Text()) {
-			w.Status(withoutLineBreaks.Replace(upToZero(v.Text())))
+			w.Status(withoutLineBreaks.Replace(lua.BeforeZero(v.Text())))
 		}
 	} else if v := t.Get(keyDouble); v.IsNumber() {
 		w.Float(v.Float())
@@ -130,7 +130,7 @@ func (w *replyWriter) writeVerbatim(t *lua.Table) bool {
 			w.BulkString(text)
 			return true
 		}
-		format = upToZero(format[:min(len(format), formatBytes)]) + "   "
+		format = lua.BeforeZero(format[:min(len(format), formatBytes)]) + "   "
 		w.Bytes = fmt.Appendf(w.Bytes, "=%d\r\n%s:%s\r\n", formatBytes+1+len(text), format[:formatBytes], text)
 	}
 	return true

@@ -44,7 +44,7 @@ func addConversion(l *lua.State, b *lua.Builder, spec printf.Spec, arg int, scra
 		b.AddBytes(converted)
 	case 'c':
 		character := []byte{byte(toInt(l.CheckNumber(arg)))}
-		b.AddString(beforeZero(string(spec.AppendText(scratch, string(character)))))
+		b.AddString(lua.BeforeZero(string(spec.AppendText(scratch, string(character)))))
 	case 's':
 		const longText = 100 // is copied whole, zeros and all
 		text := l.CheckString(arg)
@@ -54,12 +54,12 @@ func addConversion(l *lua.State, b *lua.Builder, spec printf.Spec, arg int, scra
 		if len(text) >= longText {
 			b.AddString(text)
 		} else {
-			b.AddBytes(spec.AppendText(scratch, beforeZero(text)))
+			b.AddBytes(spec.AppendText(scratch, lua.BeforeZero(text)))
 		}
 	case 'q':
 		addQuoted(l, b, l.CheckString(arg), &luaEscapes)
 	default:
-		l.Errorf("invalid option '%%%s' to 'format'", beforeZero(string([]byte{spec.Verb})))
+		l.Errorf("invalid option '%%%s' to 'format'", lua.BeforeZero(string([]byte{spec.Verb})))
 	}
 }
 

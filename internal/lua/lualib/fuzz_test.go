@@ -50,7 +50,7 @@ func FuzzJSONDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := call(l, decode, lua.String(text))
 		var want any
-		if json.Unmarshal([]byte(text), &want) != nil || !utf8.ValidString(text) || len(text) > maxSlots {
+		if json.Unmarshal([]byte(text), &want) != nil || !utf8.ValidString(text) || len(text) > lua.MaxNativeSlots {
 			return
 		}
 		if err == nil && !equals(l.Globals().GetString("decoded"), want) || err != nil && !surrogate.MatchString(text) {

@@ -107,7 +107,7 @@ func modeSetting(value *mode, most mode) setting {
 		case given.Type() == lua.TypeBoolean:
 			*value = on
 		default:
-			name := beforeZero(l.CheckString(n))
+			name := lua.BeforeZero(l.CheckString(n))
 			index := slices.Index(modeNames[:most+1], name)
 			if index < 0 {
 				l.Charge(4 * len(name)) // for the copies on the way to the message

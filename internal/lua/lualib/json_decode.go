@@ -15,8 +15,8 @@ func (s *jsonSettings) decode(l *lua.State) int {
 	if len(text) >= 2 && (text[0] == 0 || text[1] == 0) {
 		l.Errorf("JSON parser does not support UTF-16 or UTF-32")
 	}
-	l.Work(len(text) / bytesPerWork)
-	d := jsonDecoder{jsonScanner{l: l, text: beforeZero(text), strict: s.decodeInvalid == off}, s.decodeDepth}
+	l.Work(len(text) / lua.BytesPerWork)
+	d := jsonDecoder{jsonScanner{l: l, text: lua.BeforeZero(text), strict: s.decodeInvalid == off}, s.decodeDepth}
 	d.scan()
 	d.value(nesting{1, 1})
 	d.expect(endToken, "the end")
@@ -51,7 +51,7 @@ func (d *jsonDecoder) value(depth nesting) {
 }
 
 func (d *jsonDecoder) enter(depth nesting, slots int) {
-	if depth.tables > d.maxDepth || depth.slots+slots > maxSlots {
+	if depth.tables > d.maxDepth || depth.slots+slots > lua.MaxNativeSlots {
 		d.l.Errorf("Found too many nested data structures (%d) at character %d", depth.tables, d.at)
 	}
 	d.scan()

@@ -79,7 +79,7 @@ func (e *jsonEncoder) number(v lua.Value) {
 }
 
 func (e *jsonEncoder) table(t *lua.Table, depth nesting) {
-	if depth.tables > e.encodeDepth || depth.slots+3 > maxSlots {
+	if depth.tables > e.encodeDepth || depth.slots+3 > lua.MaxNativeSlots {
 		e.l.Errorf("Cannot serialise, excessive nesting (%d)", depth.tables)
 	}
 	length := e.arrayLength(t)

@@ -10,18 +10,7 @@
 // script. That was rejected: here Reset undoes both.
 package lualib
 
-import (
-	"strings"
-
-	"redoubt/internal/lua"
-)
-
-const (
-	// maxSlots is the stack that Lua 5.1 allows a native function.
-	maxSlots = 8000
-	// bytesPerWork is how many bytes can be copied or compared in a unit of work.
-	bytesPerWork = 32
-)
+import "redoubt/internal/lua"
 
 // Libraries is what the libraries of one State remember between calls.
 type Libraries struct {
@@ -70,12 +59,6 @@ func raiseIf(l *lua.State, err error) {
 	if err != nil {
 		l.Errorf("%s", err)
 	}
-}
-
-// beforeZero returns what C sees of a string.
-func beforeZero(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
-	return text
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }

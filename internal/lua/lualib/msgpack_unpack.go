@@ -67,7 +67,7 @@ func (u *unpacker) word(size uint64) uint64 { return readWord(u.take(size), true
 
 // checkRoom bounds the depth by the slots that Redis would have on Lua's stack.
 func (u *unpacker) checkRoom(slots int, problem string) {
-	if slots >= maxSlots {
+	if slots >= lua.MaxNativeSlots {
 		u.l.Errorf("stack overflow (%s)", problem)
 	}
 }
@@ -126,7 +126,7 @@ func (u *unpacker) array(count uint64, slots int) {
 
 // key is value, but spares a short string its allocation.
 func (u *unpacker) key(slots int) {
-	if u.data == "" || u.data[0]&0xe0 != packedShortString || slots >= maxSlots {
+	if u.data == "" || u.data[0]&0xe0 != packedShortString || slots >= lua.MaxNativeSlots {
 		u.value(slots)
 		return
 	}

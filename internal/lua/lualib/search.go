@@ -106,14 +106,14 @@ func pushSpan(l *lua.State, span pattern.Span) int {
 // indexFrom leaves only a short head to strings.Index, which on a long text can
 // take quadratic time with no way to interrupt it.
 func indexFrom(l *lua.State, subject, text string, from int) int {
-	head := text[:min(len(text), bytesPerWork)]
+	head := text[:min(len(text), lua.BytesPerWork)]
 	for ; len(subject)-from >= len(text); from++ {
 		skipped := strings.Index(subject[from:], head)
 		if skipped < 0 {
 			l.Work((len(subject) - from) / 4)
 			break
 		}
-		l.Work(1 + skipped/4 + len(text)/bytesPerWork)
+		l.Work(1 + skipped/4 + len(text)/lua.BytesPerWork)
 		if from += skipped; strings.HasPrefix(subject[from:], text) {
 			return from
 		}

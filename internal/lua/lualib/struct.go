@@ -22,7 +22,7 @@ type layout struct {
 func newLayout(l *lua.State) layout {
 	format := l.CheckString(1)
 	l.Work(len(format))
-	return layout{l: l, format: beforeZero(format), alignment: 1}
+	return layout{l: l, format: lua.BeforeZero(format), alignment: 1}
 }
 
 // next reads an option, which at the given offset needs padding before it.

@@ -1,7 +1,6 @@
 package lualib
 
 import (
-	"math/bits"
 	"slices"
 
 	"redoubt/internal/lua"
@@ -112,8 +111,8 @@ func tableForeachi(l *lua.State) int {
 // without nils that is known, and the table need not grow.
 func gather(l *lua.State, count int) {
 	base, size := l.Top()-count, 0
-	if count > 0 && !slices.ContainsFunc(l.Args()[base:], lua.Value.IsNil) {
-		size = 1 << bits.Len(uint(count-1))
+	if !slices.ContainsFunc(l.Args()[base:], lua.Value.IsNil) {
+		size = lua.GrownSize(count)
 	}
 	t := l.NewTable(size, 0)
 	l.Push(t.Value())
