@@ -17,7 +17,7 @@ func main() {
 		Version:      version.Redoubt,
 		SilenceUsage: true,
 	}
-	root.AddCommand(serverCommand(), backupCommand(), restoreCommand(), checkCommand())
+	root.AddCommand(serverCommand(), sentinelCommand(), backupCommand(), restoreCommand(), checkCommand())
 	if root.Execute() != nil {
 		os.Exit(1)
 	}

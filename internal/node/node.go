@@ -62,13 +62,18 @@ func Run(args []string) error {
 	if err != nil {
 		return err
 	}
+	return runProcess(args, settings, (*node).run)
+}
+
+// runProcess sees to daemonize and logfile.
+func runProcess(args []string, settings *config.Live, run func(*node, *launcher) error) error {
 	launcher := findLauncher()
 	if settings.Current().Daemonize && launcher == nil {
 		return launchDaemon(args)
 	}
 	logger, logCloser, err := logfile.Open(settings.Current().LogFile, settings)
 	if err == nil {
-		if err = newNode(settings, logger).run(launcher); err != nil && settings.Current().LogFile != "" {
+		if err = run(newNode(settings, logger), launcher); err != nil && settings.Current().LogFile != "" {
 			logger.Error("The server cannot run", "cause", err)
 		}
 		err = errors.Join(err, logCloser.Close())
@@ -77,12 +82,15 @@ func Run(args []string) error {
 	return err
 }
 
-func (n *node) run(launcher *launcher) (err error) {
+func catchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	return signals
+}
 
-	settings := n.settings.Current()
+func (n *node) run(launcher *launcher) (err error) {
+	signals, settings := catchSignals(), n.settings.Current()
 	n.logger.Info("Starting Redoubt", "version", version.Redoubt, "pid", os.Getpid(), "config", n.settings.File(), "dir", settings.Dir)
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), settings.EventLoops+spareProcessors))
 	if err := n.assemble(); err != nil {
