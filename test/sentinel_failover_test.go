@@ -81,9 +81,9 @@ func TestSentinelLeadsGoRedisThroughFailovers(t *testing.T) {
 	t.Parallel()
 	g := harness.StartGroup(t, 3, "--requirepass", "secret")
 	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "mymaster", SentinelAddrs: g.SentinelAddrs(), SentinelPassword: "secret", Password: "secret"})
-	defer client.Close()
+	defer client.Close() //nolint:errcheck // the test is over
 	sentinel := redis.NewSentinelClient(&redis.Options{Addr: g.Members[0].SentinelAddr(), Password: "secret"})
-	defer sentinel.Close()
+	defer sentinel.Close() //nolint:errcheck // the test is over
 	ctx, acknowledged := t.Context(), []string{}
 	write := func() {
 		key := strconv.Itoa(len(acknowledged))

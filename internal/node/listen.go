@@ -29,9 +29,9 @@ type endpoint struct {
 	isSentinel bool
 }
 
-func endpointsOf(settings *config.Config) (all []endpoint) {
+func (n *node) endpointsOf(settings *config.Config) (all []endpoint) {
 	for _, address := range settings.Bind {
-		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true}, sentinelEndpoint(address, settings))
+		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true}, n.sentinelEndpoint(address, settings))
 	}
 	all = append(all, endpoint{path: settings.UnixSocket})
 	return slices.DeleteFunc(all, func(e endpoint) bool { return e.port == 0 && e.path == "" })
@@ -89,7 +89,7 @@ func (p *ports) closeAllBut(wanted []endpoint) {
 // listen makes the open ports those of some settings. It closes before it
 // opens, since a wildcard address overlaps the others. Connections stay open.
 func (n *node) listen(settings *config.Config) error {
-	p, wanted := &n.ports, endpointsOf(settings)
+	p, wanted := &n.ports, n.endpointsOf(settings)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open == nil {
@@ -133,7 +133,7 @@ func (n *node) accept(listener net.Listener, isTLS bool) {
 
 // relisten moves to other ports, and back again unless they open and then succeeds.
 func (n *node) relisten(current, next *config.Config, then func() error) error {
-	if slices.Equal(endpointsOf(current), endpointsOf(next)) {
+	if slices.Equal(n.endpointsOf(current), n.endpointsOf(next)) {
 		return then()
 	}
 	err := n.listen(next)

@@ -16,6 +16,8 @@ import (
 type sentinelAPI struct {
 	plain  transport.AcceptFunc
 	secure *transport.Handshakes
+	// usesTLS is of the sentinel-port. Like the address that clients are told, it stays as it was at the start.
+	usesTLS bool
 }
 
 // newEngine lets the rules of a member's users name SENTINEL, although the data port does not take it.
@@ -28,8 +30,8 @@ func (n *node) newEngine(parts engine.Parts) *engine.Engine {
 	return e
 }
 
-func sentinelEndpoint(address config.Address, settings *config.Config) endpoint {
-	return endpoint{Address: address, port: settings.Group.SentinelPort, isTLS: group.UsesTLS(settings), isSentinel: true}
+func (n *node) sentinelEndpoint(address config.Address, settings *config.Config) endpoint {
+	return endpoint{Address: address, port: settings.Group.SentinelPort, isTLS: n.sentinel.usesTLS, isSentinel: true}
 }
 
 // sentinelDescriptors is the share of a server's descriptors that its sentinel-port may use.
@@ -49,7 +51,10 @@ func (n *node) startSentinel(ctx context.Context, descriptors int) {
 	server := sentinel.Start(ctx, sentinel.Parts{
 		Settings: n.settings, Group: n.group, Users: n.engine.Users(), Ruled: n.engine.Table(), MaxConnections: descriptors - handshakes,
 	})
-	n.sentinel = sentinelAPI{server.Adopt, transport.NewHandshakes(handshakes, n.certificates.current.Load, server.Adopt, n.logger)}
+	n.sentinel = sentinelAPI{
+		plain: server.Adopt, secure: transport.NewHandshakes(handshakes, n.certificates.current.Load, server.Adopt, n.logger),
+		usesTLS: group.UsesTLS(n.settings.Current()),
+	}
 }
 
 func (n *node) acceptAsSentinel(listener net.Listener, isTLS bool) {
