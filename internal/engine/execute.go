@@ -163,6 +163,7 @@ const (
 	onlyLooks     traits = 1 << iota // does not count as a use of its keys
 	alwaysTouches                    // counts even under CLIENT NO-TOUCH
 	quick                            // can share a reading of the clock with its like
+	namesElement                     // of its key, in the argument after that
 )
 
 func traitsOf(spec *command.Spec) (t traits) {
@@ -171,6 +172,8 @@ func traitsOf(spec *command.Spec) (t traits) {
 		t = onlyLooks
 	case "touch":
 		t = alwaysTouches
+	case "hset", "hsetnx", "hmset", "hget", "hexists", "hdel", "hincrby", "sadd", "srem", "sismember":
+		t = namesElement
 	}
 	if spec.Flags&command.Fast != 0 && spec.Flags&command.Blocking == 0 || spec.FullName == "set" {
 		t |= quick

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"net"
 	"time"
 
@@ -22,9 +23,10 @@ const (
 
 // worker is one goroutine's means to run commands: a loop's, or the housekeeper's.
 type worker struct {
-	engine     *Engine
-	tally      tally
-	lastReadAt time.Time
+	engine       *Engine
+	tally        tally
+	lastReadAt   time.Time
+	elementNames [][]byte // room for prefetchElements
 	desk
 	spareDesk *desk // for other clients, while a long script has the first
 }
@@ -164,6 +166,7 @@ func (w *worker) readLimits() {
 // runBatch keeps a lock for as long as consecutive requests want the same one.
 func (w *worker) runBatch() (finished bool) {
 	var request *command.Request
+	prefetched := 0
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.contain(request.Spec, cause)
@@ -180,8 +183,31 @@ func (w *worker) runBatch() (finished bool) {
 		case i > 0 && w.repeat(previous, request):
 		case !w.execute(request):
 			return false
+		case i >= prefetched:
+			prefetched = i + w.prefetchElements(w.batch.Requests[i:])
 		}
 		w.consumed += request.Size
 	}
 	return true
+}
+
+// prefetchElements follows the first of some requests. If the next ones look into the same
+// collection, it has their cache misses overlap. It returns how many it has dealt with.
+func (w *worker) prefetchElements(requests []command.Request) (count int) {
+	first, names := &requests[0], w.elementNames[:0]
+	if !first.IsRunnable() || w.engine.traits[first.Spec.ID]&namesElement == 0 || first.Stripes&^w.held != 0 {
+		return 1
+	}
+	for _, next := range requests[1:] {
+		if next.Spec != first.Spec || !next.IsRunnable() || !bytes.Equal(next.Args[1], first.Args[1]) {
+			break
+		}
+		names = append(names, next.Args[2])
+	}
+	if len(names) > 1 {
+		w.Keys.PrefetchElements(first.Args[1], names)
+	}
+	clear(names) // they point into the input
+	w.elementNames = names
+	return 1 + len(names)
 }

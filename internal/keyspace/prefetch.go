@@ -1,6 +1,9 @@
 package keyspace
 
-import "redoubt/internal/lowlevel"
+import (
+	"redoubt/internal/lowlevel"
+	"redoubt/internal/types"
+)
 
 // Prefetch starts to load what lookups of these hashes will read: first all
 // their slots, then all their entries. The cache misses of a batch then
@@ -28,6 +31,20 @@ func (k *Keyspace) Prefetch(db int, hashes []uint64) {
 		}
 	}
 	k.Unlock(held)
+}
+
+// PrefetchElements does the same for some elements of a locked key, if that is a large collection.
+func (v *View) PrefetchElements(key []byte, names [][]byte) {
+	at := place{hash: v.space.Hash(key)}
+	t := v.space.stripes[v.space.stripeIndex(at.hash)].tables[v.DB]
+	if t == nil {
+		return
+	}
+	if t.find(&at, key); at.entry != nil && at.entry.isBoxed() {
+		if collection, ok := t.boxOf(at.entry).large.(types.Prefetcher); ok {
+			collection.Prefetch(names)
+		}
+	}
 }
 
 const cacheLineBytes = 64

@@ -74,6 +74,11 @@ type Perishable interface {
 	RemoveExpired(nowMs int64, limit int) (names [][]byte)
 }
 
+// Prefetcher is a collection that can get ready for lookups of several elements by name.
+type Prefetcher interface {
+	Prefetch(names [][]byte)
+}
+
 // Limits says how large a collection may be and still be packed. They are
 // Redis's limits, since clients can see a small collection's order.
 type Limits struct {

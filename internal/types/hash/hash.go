@@ -38,6 +38,13 @@ func (h *Hash) stride() int { return 2 + min(h.packedTimes, 1) }
 // Kind implements types.Collection.
 func (*Hash) Kind() types.Kind { return types.Hash }
 
+// Prefetch implements types.Prefetcher.
+func (h *Hash) Prefetch(names [][]byte) {
+	if h.table != nil {
+		h.table.Prefetch(names)
+	}
+}
+
 // Len counts the fields.
 func (h *Hash) Len() int {
 	if h.table != nil {

@@ -35,6 +35,13 @@ type Set struct {
 // Kind implements types.Collection.
 func (*Set) Kind() types.Kind { return types.Set }
 
+// Prefetch implements types.Prefetcher.
+func (s *Set) Prefetch(names [][]byte) {
+	if s.table != nil {
+		s.table.Prefetch(names)
+	}
+}
+
 // Len counts the members.
 func (s *Set) Len() int {
 	switch {
