@@ -61,18 +61,12 @@ backup-to directive.
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&taking.Address, "server", "127.0.0.1:6379", "the server's `HOST:PORT`")
-	flags.StringVar(&taking.User, "user", "", "an ACL user who may run PSYNC and REPLCONF")
-	flags.StringVar(&taking.Password, "password", "", "the password; REDISCLI_AUTH keeps it out of the process list")
-	flags.BoolVar(&taking.TLS, "tls", false, "connect with TLS; the next three imply it")
-	flags.StringVar(&taking.CAFile, "cacert", "", "the `FILE` of authorities to trust in place of the system's")
-	flags.StringVar(&taking.CertFile, "cert", "", "the `FILE` of a client certificate")
-	flags.StringVar(&taking.KeyFile, "key", "", "the `FILE` of its private key")
+	flags.StringVar(&taking.Address, "server", defaultServer, "the server's `HOST:PORT`")
+	accessFlags(command, &taking.Access, "PSYNC and REPLCONF")
 	flags.BoolVar(&taking.Follow, "follow", false, "go on archiving the server's writes")
 	flags.DurationVar(&taking.SnapshotInterval, "interval", 24*time.Hour, "the time between snapshots, with --follow")
 	flags.DurationVar(&taking.LogPeriod, "log-period", 5*time.Second, "the longest that a write waits for its upload, with --follow")
 	flags.DurationVar(&taking.Retention, "retention", 0, "remove backups of this server that no time this recent needs (default: keep all)")
-	flags.SortFlags = false
 	command.AddCommand(&cobra.Command{
 		Use:     "list SOURCE",
 		Short:   "Show what can be restored, and for which times",

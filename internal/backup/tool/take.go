@@ -3,8 +3,6 @@ package tool
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -24,13 +22,9 @@ const (
 
 // Taking says which server to back up, and how.
 type Taking struct {
-	Destination    string
-	Address        string
-	User, Password string
-
-	// TLS is implied by any of the files.
-	TLS                       bool
-	CAFile, CertFile, KeyFile string
+	Destination string
+	Address     string
+	remote.Access
 
 	Follow bool
 	backup.Policy
@@ -65,7 +59,7 @@ func (t Taking) archiver(out Output) (*backup.Archiver, error) {
 	if err != nil {
 		return nil, err
 	}
-	secure, err := t.tlsConfig()
+	dialer, err := t.Dialer(silenceTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -77,36 +71,9 @@ func (t Taking) archiver(out Output) (*backup.Archiver, error) {
 	if t.Follow {
 		logger = slog.New(slog.NewTextHandler(out.Progress, nil))
 	}
-	source := backup.Remote{
-		Dialer: remote.Dialer{TLS: secure, Timeout: silenceTimeout}, Address: t.Address,
-		User: t.User, Password: cmp.Or(t.Password, os.Getenv("REDISCLI_AUTH")), SnapshotOnly: !t.Follow,
-	}
+	source := backup.Remote{Dialer: dialer, Address: t.Address, User: t.User, Password: t.Secret(), SnapshotOnly: !t.Follow}
 	policy := func() backup.Policy { return t.Policy }
 	return backup.New(backup.Options{Source: source, Bucket: bucket, Server: backup.ServerID(host, t.Address), Policy: policy, Logger: logger}), nil
-}
-
-func (t Taking) tlsConfig() (*tls.Config, error) {
-	if !t.TLS && t.CAFile+t.CertFile+t.KeyFile == "" {
-		return nil, nil
-	}
-	config := new(tls.Config)
-	if t.CAFile != "" {
-		authorities, err := os.ReadFile(t.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("%s holds no certificate in PEM", t.CAFile)
-		}
-	}
-	if t.CertFile+t.KeyFile != "" {
-		pair, err := tls.LoadX509KeyPair(t.CertFile, cmp.Or(t.KeyFile, t.CertFile))
-		if err != nil {
-			return nil, fmt.Errorf("--cert and --key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
 }
 
 // follow gives up on a failure before there is any backup, as that is most likely a wrong flag.
