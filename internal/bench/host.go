@@ -1,6 +1,11 @@
 package bench
 
-const tmpfs = "tmpfs"
+const (
+	tmpfs = "tmpfs"
+
+	// anyCore leaves the choice to the kernel.
+	anyCore = -1
+)
 
 // host is the machine that a comparison runs on.
 type host struct {

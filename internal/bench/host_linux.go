@@ -64,6 +64,9 @@ func inspectHost(dir string) (host, error) {
 
 // onCore confines the calling goroutine to one core while work runs.
 func onCore(core int, work func() error) error {
+	if core == anyCore {
+		return work()
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var before, only unix.CPUSet

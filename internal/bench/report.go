@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -13,6 +14,10 @@ func (c *comparison) markdown() string {
 	fmt.Fprintf(&page, "- Machine: %s, %d cores, %s; data on %s\n", escape(h.processor), h.cores, escape(h.kernel), h.fileSystem)
 	fmt.Fprintf(&page, "- Load: %s on core %d over loopback TCP, with %d-byte values; each server on core %d\n",
 		escape(c.loadVersion), h.loadCore, valueBytes, h.serverCore)
+	if slices.Contains(c.config.Suites, groupSuite) {
+		page.WriteString("- Three nodes: our own load, with nothing pinned; Redoubt as a group, and any other " +
+			"with two replicas, appendfsync always, and WAIT 2 0 at the end of each pipeline\n")
+	}
 	fmt.Fprintf(&page, "- Rounds: %d, at scale %g\n", c.config.Rounds, c.config.Scale)
 
 	heading := []string{"Trial", "Measure"}

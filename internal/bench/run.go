@@ -26,7 +26,7 @@ type Config struct {
 
 const maxScale = 100
 
-var errNoDisk = errors.New("the durable suite needs a disk")
+var errNoDisk = errors.New("the durable and group suites need a disk")
 
 // Run makes the comparison and writes it to report as Markdown. If it fails or
 // is cancelled, it still reports the trials that it completed. No server

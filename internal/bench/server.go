@@ -33,7 +33,7 @@ type server struct {
 	commandLine           string
 	arguments, directives []string
 	dir                   string
-	port                  string
+	port                  string // a free one, unless it is set before start
 	group                 int
 	exited                chan error
 	client                *redis.Client
@@ -55,8 +55,10 @@ func (s *server) start(ctx context.Context, commandLine, parentDir string, direc
 
 // launch starts a process in the server's directory, and returns once it has loaded its data.
 func (s *server) launch(ctx context.Context) (err error) {
-	if s.port, err = freePort(); err != nil {
-		return err
+	if s.port == "" {
+		if s.port, err = freePort(); err != nil {
+			return err
+		}
 	}
 	output, err := os.Create(filepath.Join(s.dir, outputFile))
 	if err != nil {
@@ -120,6 +122,7 @@ func (s *server) kill() {
 		_ = s.client.Close()
 		_ = syscall.Kill(-s.group, syscall.SIGKILL) // fails only if all are gone
 		<-s.exited
+		s.group = 0
 	}
 }
 

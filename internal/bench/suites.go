@@ -36,6 +36,7 @@ var suites = []suite{
 	{"snapshot", snapshotTrials},
 	{"sync", syncTrials},
 	{"cache", cacheTrials},
+	{groupSuite, groupTrials},
 }
 
 // Suites names every suite.
