@@ -10,6 +10,9 @@ import (
 	"redoubt/internal/version"
 )
 
+// exitStatus lets a command that has not failed tell a script what it found.
+var exitStatus int
+
 func main() {
 	root := &cobra.Command{
 		Use:          "redoubt",
@@ -18,9 +21,11 @@ func main() {
 		SilenceUsage: true,
 	}
 	root.AddCommand(serverCommand(), sentinelCommand(), backupCommand(), restoreCommand(), checkCommand())
+	root.AddCommand(devCommand(), statusCommand(), failoverCommand(), nodeCommand(), refoundCommand())
 	if root.Execute() != nil {
-		os.Exit(1)
+		exitStatus = 1
 	}
+	os.Exit(exitStatus)
 }
 
 func serverCommand() *cobra.Command {
