@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"context"
 	"math"
-	"strings"
 	"time"
 
 	"redoubt/internal/resp"
@@ -28,14 +28,33 @@ func (e *Engine) LogEpochStart() wal.Position {
 	return position
 }
 
-// CloseClients drops their held replies, and has them look for the primary again. It
-// spares an operator's connection that is waiting for the group itself, with no reply held.
+// AwaitGroup is Block for an operator, who should learn the outcome of a change of primary. CloseClients
+// spares such a client, unless that would let a reply or a message through which it should have dropped.
+func (c Client) AwaitGroup(wait func(ctx context.Context, reply *resp.Writer)) {
+	s, w := c.session, c.session.worker
+	_, unsentBytes := s.conn.Buffered()
+	holdsNothing := w.collectNeeds() == 0 || unsentBytes == 0 && len(w.Reply.Bytes) == 0
+	c.Block(wait)
+	s.deferred.isSpared.Store(holdsNothing && !s.hasSubscriptions.Load())
+}
+
+// CloseClients drops their held replies, and has them look for the primary again.
 func (e *Engine) CloseClients() {
 	for _, s := range e.clients.all() {
 		seen := s.seen()
-		isOperator := seen.lastCommand != nil && strings.HasPrefix(seen.lastCommand.FullName, "group|") &&
-			seen.isWaiting() && seen.needs <= int64(e.Store.Committed())
-		if seen.kind == normalClient && !isOperator {
+		isSpared := seen.deferred != nil && seen.deferred.isSpared.Load() && seen.isWaiting()
+		_, unsentBytes := s.conn.Buffered()
+		// A replica or a peer may have asked for data first, and is not handed on until it has the reply.
+		if seen.kind == normalClient && !isSpared || seen.needs > 0 && unsentBytes > 0 {
+			e.clients.kill(s)
+		}
+	}
+}
+
+// CloseHeldClients closes only those that have seen a write which is not committed.
+func (e *Engine) CloseHeldClients() {
+	for _, s := range e.clients.all() {
+		if s.seen().needs > int64(e.Store.Committed()) {
 			e.clients.kill(s)
 		}
 	}

@@ -19,10 +19,11 @@ var noPrimary = config.Endpoint{Host: "?"}
 type membership struct {
 	Group
 
-	leads     uint64 // the epoch, or zero
-	group     string
-	admission control.Admission
-	resume    func() // the writes that Frozen holds
+	leads      uint64 // the epoch, or zero
+	epochStart int64  // where the record of its start ends
+	group      string
+	admission  control.Admission
+	resume     func() // the writes that Frozen holds
 
 	// A replica shows its data only once all that it has loaded is known to be committed.
 	inStep bool
@@ -101,6 +102,7 @@ func (m *Manager) Lead(ctx context.Context, group string, epoch uint64) (start i
 			m.link, m.copied.verbatim, m.member.leads, m.member.group = nil, false, epoch, group
 			m.Store.BeginEpoch(epoch)
 			start = m.Store.History().OffsetOf(m.Engine.LogEpochStart())
+			m.member.epochStart = start
 			m.setAdmission(control.Frozen)
 			m.announce()
 		})
@@ -158,6 +160,8 @@ func (m *Manager) fallOutOfStep() {
 	m.member.inStep = false
 	if m.updateStanding(); wasInStep {
 		m.Engine.CloseClients()
+	} else {
+		m.Engine.CloseHeldClients() // of the few commands that are not refused meanwhile, such as FUNCTION LIST
 	}
 }
 

@@ -104,14 +104,14 @@ func (m *Manager) streamAsMember(ctx context.Context, l *link, conn *remote.Conn
 	history, start := m.Store.History(), m.Store.Appended()
 	go m.acknowledgeAsMember(ctx, conn, history, start)
 
-	frames, isInStep := &frameReader{conn: conn, from: meter{conn, m, l}, committed: math.MinInt64}, false
+	frames, isInStep := &frameReader{conn: conn, from: meter{conn, m, l}, committed: nothingCommitted}, false
 	return readUnits(frames, streamBufferBytes, math.MaxInt, func(input []byte) (int, error) {
 		consumed, err := upstream.Apply(ctx, input)
-		committed := wal.Position(min(max(frames.committed, history.Shift), m.copied.Offset.Load()) - history.Shift)
-		if m.Store.Release(committed) {
+		committed := min(frames.committed, m.copied.Offset.Load())
+		if committed != nothingCommitted && m.Store.Release(wal.Position(committed-history.Shift)) {
 			m.Nudge()
 		}
-		if !isInStep && committed >= start && ctx.Err() == nil {
+		if !isInStep && committed >= history.OffsetOf(start) && ctx.Err() == nil {
 			m.mu.Lock()
 			isInStep, m.member.inStep = true, true
 			m.updateStanding()

@@ -23,6 +23,7 @@ import (
 
 const (
 	frameHeaderBytes = 16 // the committed offset, and the length of what follows
+	nothingCommitted = -1
 
 	// A frame comes at least this often, and a link that is silent for long is made anew rather than left to TCP.
 	frameInterval = 250 * time.Millisecond
@@ -47,15 +48,19 @@ type syncVerdict struct {
 	Snapshot bool          `json:"snapshot"`
 }
 
+func parseSyncRequest(encoded []byte) (request *syncRequest, address config.Endpoint, err error) {
+	request = new(syncRequest)
+	if err = json.Unmarshal(encoded, request); err == nil {
+		address, err = config.ParseEndpoint(request.Address)
+	}
+	return request, address, err
+}
+
 // SyncMember is the handler of GROUP SYNC.
 func (m *Manager) SyncMember(c *cmd.Context) error {
-	request := new(syncRequest)
-	if err := json.Unmarshal(c.Args[2], request); err != nil {
-		return cmd.Errorf("ERR The request is damaged: %v", err)
-	}
-	address, err := config.ParseEndpoint(request.Address)
+	request, address, err := parseSyncRequest(c.Args[2])
 	if err != nil {
-		return cmd.Errorf("ERR %v", err)
+		return cmd.Errorf("ERR The request is damaged: %v", err)
 	}
 	r := &replica{greeting: greeting{address: address, takesMark: true}, usesOffset: true, member: request, state: awaitingSnapshot}
 	engine.ClientOf(c).BecomeReplica(func(conn net.Conn) { m.serve(r, conn) })
@@ -125,14 +130,24 @@ func (m *Manager) awaitEpoch(ctx context.Context, r *replica) error {
 func (m *Manager) sendFrames(ctx context.Context, r *replica) error {
 	out, timer := bufio.NewWriterSize(r.conn, sendBufferBytes), time.NewTimer(0)
 	defer timer.Stop()
+	m.mu.Lock()
+	epochStart := m.member.epochStart
+	m.mu.Unlock()
+	// Until this epoch has committed something, the log's limit says nothing of data that came as a snapshot.
+	committed := func() int64 {
+		if offset := r.feed.Committed(); offset >= epochStart {
+			return offset
+		}
+		return nothingCommitted
+	}
 	var header [frameHeaderBytes]byte
-	for told, isTelling := int64(-1), false; ; {
+	for told, isTelling := int64(nothingCommitted), false; ; {
 		var piece store.Piece
 		if news := m.Store.News(); !r.feed.Ready() {
 			if err := out.Flush(); err != nil {
 				return err
 			}
-			if !isTelling && r.feed.Committed() > told {
+			if !isTelling && committed() > told {
 				isTelling = true
 				timer.Reset(commitDelay)
 			}
@@ -149,7 +164,7 @@ func (m *Manager) sendFrames(ctx context.Context, r *replica) error {
 			piece = next
 		}
 		// After the epoch's end, the offset would be of another primary's log.
-		if told, isTelling = r.feed.Committed(), false; ctx.Err() != nil {
+		if told, isTelling = committed(), false; ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		timer.Reset(frameInterval)

@@ -103,6 +103,7 @@ func (s *Store) goOnFrom(r Replacement, incomingPath string, keepsLog bool) {
 	s.filesMu.Lock()
 	defer s.filesMu.Unlock()
 	_ = s.log.Detach() // the old log must never be told of the new history
+	s.log.Leap()
 	s.mu.Lock()
 	h := &History{ID: NewID(), Primary: r.Primary}
 	if r.Origin.ID != "" {

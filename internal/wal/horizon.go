@@ -33,6 +33,16 @@ func (l *Log) Allow(position Position) (rose bool) {
 	return false
 }
 
+// Leap comes before Begin or End, when other data takes the place of what was logged. It leaves
+// a position out, so that a mark which had reached the old end does not vouch for the new start.
+func (l *Log) Leap() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.isLimited() {
+		l.appended++
+	}
+}
+
 // Await returns once a mark, such as Released, has reached a position, or when ctx ends.
 func (l *Log) Await(ctx context.Context, mark func() Position, position Position) error {
 	for mark() < position {
