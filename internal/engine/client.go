@@ -79,7 +79,9 @@ func (e *Engine) UnblockAll(err command.Error) {
 		}
 	}
 	for _, s := range e.clients.all() {
-		e.unblock(s.seen().deferred, err)
+		if d := s.seen().deferred; d != nil && !d.isSpared.Load() {
+			e.unblock(d, err)
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ func (g *Group) operate(c *cmd.Context) error {
 	for i := range args {
 		args[i] = string(c.Args[i+1])
 	}
-	engine.ClientOf(c).Block(func(ctx context.Context, reply *resp.Writer) { g.Answer(ctx, args, reply) })
+	engine.ClientOf(c).AwaitGroup(func(ctx context.Context, reply *resp.Writer) { g.Answer(ctx, args, reply) })
 	return nil
 }
 
