@@ -1,6 +1,7 @@
 package group
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
@@ -10,9 +11,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 	"go.etcd.io/raft/v3/raftpb"
 	"google.golang.org/protobuf/proto"
 
@@ -31,6 +35,8 @@ var (
 	stateBucket, entriesBucket    = []byte("state"), []byte("entries")
 	nodeKey, snapshotKey, hardKey = []byte("node"), []byte("snapshot"), []byte("hard")
 	castagnoli                    = crc32.MakeTable(crc32.Castagnoli)
+
+	errDamaged = errors.New("it is damaged; start this node with an empty data folder, and it is filled from the others")
 )
 
 // ownRecord is what a node keeps about itself.
@@ -52,10 +58,26 @@ func CheckNotMember(dir string) error {
 	return nil
 }
 
+// reportDamage is deferred by what first reads the file, since bbolt trusts its pages, and panics or faults on a bad one.
+func reportDamage(err *error, panickedOnFault bool) {
+	if debug.SetPanicOnFault(panickedOnFault); recover() != nil {
+		*err = errDamaged
+	}
+}
+
+func openFile(path string) (db *bbolt.DB, err error) {
+	defer reportDamage(&err, debug.SetPanicOnFault(true))
+	db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
+	if _, isSystem := errors.AsType[syscall.Errno](err); err != nil && !isSystem && !errors.Is(err, bolterrors.ErrTimeout) {
+		err = fmt.Errorf("%w: %w", err, errDamaged)
+	}
+	return db, err
+}
+
 func openDisk(dir string) (*disk, error) {
 	folder := store.DataDir(dir)
 	path := filepath.Join(folder, fileName)
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
+	db, err := openFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
@@ -79,7 +101,7 @@ func checked(stored []byte) ([]byte, error) {
 	if end := len(stored) - crc32.Size; end >= 0 && binary.LittleEndian.Uint32(stored[end:]) == crc32.Checksum(stored[:end], castagnoli) {
 		return stored[:end], nil
 	}
-	return nil, errors.New("it is damaged; start this node with an empty data folder, and it is filled from the others")
+	return nil, errDamaged
 }
 
 func decode(stored []byte, into proto.Message) error {
@@ -114,9 +136,13 @@ func changeOwnRecord(tx *bbolt.Tx, change func(*ownRecord) error) error {
 
 // boot makes the identity of this process durable, and returns all that was saved.
 func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved control.Save, err error) {
+	defer reportDamage(&err, debug.SetPanicOnFault(true))
 	err = d.Update(func(tx *bbolt.Tx) error {
+		firstBucket, _ := tx.Cursor().First()
 		err := changeOwnRecord(tx, func(own *ownRecord) error {
 			switch {
+			case own.Format == 0 && firstBucket != nil:
+				return errDamaged
 			case own.Format == 0:
 				var random [8]byte
 				_, _ = rand.Read(random[:]) // documented never to fail
@@ -125,6 +151,8 @@ func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved co
 				return fmt.Errorf("it has format version %d, and this Redoubt reads up to version %d: run a newer release", own.Format, formatVersion)
 			case own.Witness != isWitness:
 				return errors.New("a sentinel and a server cannot take over each other's data folder")
+			case firstBucket != nil && tx.Bucket(entriesBucket) == nil:
+				return errDamaged
 			}
 			own.Identity = own.AtBoot(unsafe)
 			identity = own.Identity
@@ -139,18 +167,36 @@ func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved co
 	return identity, saved, err
 }
 
+// reserve has the file take its room on the disk now, as pages that are free. A disk that the
+// data has filled must still take the decision to go on without it, or the node would have to stop.
+func (d *disk) reserve() error {
+	const reservedBytes = 1 << 20
+	ballast := []byte("ballast")
+	err := d.Update(func(tx *bbolt.Tx) error {
+		if tx.Size() >= reservedBytes {
+			return nil
+		}
+		return tx.Bucket(stateBucket).Put(ballast, make([]byte, reservedBytes))
+	})
+	return errors.Join(err, d.Update(func(tx *bbolt.Tx) error { return tx.Bucket(stateBucket).Delete(ballast) }))
+}
+
 func load(tx *bbolt.Tx) (saved control.Save, err error) {
 	state := tx.Bucket(stateBucket)
 	entries, err := tx.CreateBucketIfNotExists(entriesBucket)
-	if err != nil || state.Get(snapshotKey) == nil {
+	// No checksum covers a key, and a node that took itself for new would forget its votes.
+	if err != nil || state.Get(snapshotKey) == nil && state.Get(hardKey) == nil {
 		return saved, err
 	}
 	saved = control.Save{Snapshot: new(raftpb.Snapshot), State: new(raftpb.HardState)}
 	return saved, errors.Join(decode(state.Get(snapshotKey), saved.Snapshot), decode(state.Get(hardKey), saved.State),
-		entries.ForEach(func(_, stored []byte) error {
+		entries.ForEach(func(key, stored []byte) error {
 			entry := new(raftpb.Entry)
 			saved.Entries = append(saved.Entries, entry)
-			return decode(stored, entry)
+			if decode(stored, entry) != nil || !bytes.Equal(key, entryKey(entry.GetIndex())) {
+				return errDamaged
+			}
+			return nil
 		}))
 }
 

@@ -67,6 +67,9 @@ func Open(parts Parts) (*Group, error) {
 	}
 	identity, saved, err := g.disk.boot(node.Witness, !node.Witness && isUnsafe(settings))
 	if err == nil {
+		err = g.disk.reserve()
+	}
+	if err == nil {
 		node.ID = identity.Node
 		g.node, g.self = node, identity.Member
 		g.machine, err = control.Start(control.Config{

@@ -98,7 +98,7 @@ func (n *node) run(launcher *launcher) (err error) {
 	}
 	removePidFile := func() {}
 	defer func() {
-		hasLog := n.store.Logging()
+		_, hasLog := n.store.Synced() // not while a snapshot has yet to start it
 		if err = errors.Join(err, n.store.Close()); n.group != nil {
 			err = errors.Join(err, n.group.Close(err == nil && hasLog))
 		}
