@@ -16,7 +16,7 @@ import (
 // at any time, so a test asks for the primary whenever it needs one.
 type Group struct {
 	Members []*Member
-	t       testing.TB
+	t       *trial
 }
 
 // Member is a server that has peers.
@@ -37,9 +37,9 @@ func StartGroup(t testing.TB, size int, flags ...string) *Group {
 func NewGroup(t testing.TB, size int, flags ...string) *Group {
 	t.Helper()
 	RedoubtOnly(t)
-	g := &Group{t: t}
+	g := &Group{t: &trial{TB: t}}
 	for range size {
-		member := &Member{Server: Subject(t).New(t), SentinelPort: freePort(t)}
+		member := &Member{Server: Subject(t).New(g.t), SentinelPort: freePort(t)}
 		if at := slices.Index(flags, "--requirepass"); at >= 0 {
 			member.Login = flags[at+1 : at+2]
 		}
@@ -70,6 +70,21 @@ func (g *Group) Peers() string {
 		addresses = append(addresses, member.Addr())
 	}
 	return strings.Join(addresses, ",")
+}
+
+// SetPeers changes every member's --peers, for its next start.
+func (g *Group) SetPeers(peers string) {
+	for _, member := range g.Members {
+		member.Flags[slices.Index(member.Flags, "--peers")+1] = peers
+	}
+}
+
+// MoveAll gives every member, none of which may be running, another port.
+func (g *Group) MoveAll() {
+	for _, member := range g.Members {
+		member.Port = freePort(g.t)
+	}
+	g.SetPeers(g.Peers())
 }
 
 // SentinelAddrs lists every member's Sentinel address.
@@ -146,8 +161,7 @@ func (m *Member) isUp() bool { return m.process != nil && m.Running() }
 
 // SentinelAddr is the TCP address of the Sentinel API.
 func (m *Member) SentinelAddr() string {
-	host, _, _ := net.SplitHostPort(m.Addr())
-	return net.JoinHostPort(host, strconv.Itoa(m.SentinelPort))
+	return net.JoinHostPort(m.Host, strconv.Itoa(m.SentinelPort))
 }
 
 // Wipe kills the member and empties its folder. It does not start it again.

@@ -20,6 +20,7 @@ type Server struct {
 	ConfigFile string   // optional
 	Flags      []string // these follow --port and --dir, and so override them
 	Dir        string
+	Host       string // 127.0.0.1, unless a Network has placed the server
 	Port       int
 
 	t          testing.TB
@@ -39,7 +40,7 @@ func Start(t testing.TB, flags ...string) *Server {
 // New prepares a server with a free port and an empty directory.
 func (p Program) New(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	s := &Server{Program: p, Flags: flags, Dir: t.TempDir(), Port: freePort(t), t: t}
+	s := &Server{Program: p, Flags: flags, Dir: t.TempDir(), Host: "127.0.0.1", Port: freePort(t), t: t}
 	s.outputFile = filepath.Join(t.TempDir(), "output")
 	t.Cleanup(func() {
 		if s.process == nil {
@@ -61,7 +62,7 @@ func (s *Server) Launch() *Server {
 	if s.ConfigFile != "" {
 		args = append(args, s.ConfigFile)
 	}
-	args = slices.Concat(args, []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.Port), "--dir", s.Dir}, s.Flags)
+	args = slices.Concat(args, []string{"--bind", s.Host, "--port", strconv.Itoa(s.Port), "--dir", s.Dir}, s.Flags)
 	output, err := os.Create(s.outputFile)
 	Check(s.t, err)
 	process, exited := exec.Command(args[0], args[1:]...), make(chan struct{})
@@ -168,7 +169,7 @@ func (s *Server) Crash() *Server {
 func (s *Server) PID() int { return s.process.Process.Pid }
 
 // Addr is the TCP address.
-func (s *Server) Addr() string { return loopback(s.Port) }
+func (s *Server) Addr() string { return net.JoinHostPort(s.Host, strconv.Itoa(s.Port)) }
 
 // Output is what the latest process has printed.
 func (s *Server) Output() string {
