@@ -188,7 +188,6 @@ func encodeJSON(value any) []byte {
 func (m *Machine) step(message *Message) {
 	var decoded raftpb.Message
 	if proto.Unmarshal(message.Raft, &decoded) == nil {
-		m.peer(message.From.ID).address = message.From.Address
 		_ = m.raft.Step(&decoded) // one from a stranger is as good as lost
 	}
 }

@@ -41,9 +41,7 @@ func (m *Machine) answer(message *Message, isOurs bool) {
 	switch {
 	case m.newStart != nil:
 		return // it would say that it has no group
-	case m.topology == nil:
-	case isOurs:
-		m.peer(from.ID).address = from.Address
+	case m.topology == nil || isOurs:
 	case m.topology.Node(from.ID) != nil:
 		term, _ := m.storage.Term(m.applied) // it has that much
 		answer.Welcome = encode(snapshotOf(m.topology, m.config, m.applied, term))
@@ -63,9 +61,7 @@ func (m *Machine) takeAnswer(message *Message, isOurs bool) {
 		m.refusal, m.refusedAt = answer.Refusal, m.now
 	}
 	switch {
-	case isOurs:
-		m.peer(message.From.ID).address = message.From.Address
-	case m.newStart != nil:
+	case isOurs || m.newStart != nil:
 	case answer.Welcome != nil:
 		m.takeWelcome(answer.Welcome)
 	case m.topology == nil && slices.Contains(m.Seeds, answer.Seed):

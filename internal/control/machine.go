@@ -143,8 +143,14 @@ func (m *Machine) advance(now time.Duration) {
 // Receive takes a message from an authenticated peer.
 func (m *Machine) Receive(now time.Duration, message *Message) {
 	m.advance(now)
-	switch isOurs := m.topology != nil && message.Group == m.topology.Group; {
-	case message.To != 0 && message.To != m.Node.ID:
+	if message.To != 0 && message.To != m.Node.ID {
+		return
+	}
+	isOurs := m.topology != nil && message.Group == m.topology.Group
+	if isOurs {
+		m.locate(message)
+	}
+	switch {
 	case message.Hello != nil:
 		m.answer(message, isOurs)
 	case message.Answer != nil:
@@ -167,7 +173,7 @@ func (m *Machine) TakeMessages() []Envelope {
 }
 
 func (m *Machine) sendTo(address string, message Message) {
-	if message.From = m.Node; m.topology != nil {
+	if message.From, message.Boot = m.Node, m.Identity.Boot; m.topology != nil {
 		message.Group = m.topology.Group
 	}
 	m.outbox = append(m.outbox, Envelope{address, message})

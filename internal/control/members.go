@@ -44,7 +44,7 @@ func (m *Machine) considerJoining(node Node, seeds []string) (refusal string) {
 // address, or else a silent one that its otherwise full list of peers leaves out.
 func (m *Machine) predecessorOf(node Node, seeds []string) *Node {
 	nodes := m.topology.Nodes
-	at := slices.IndexFunc(nodes, func(n Node) bool { return m.addressOf(n.ID) == node.Address })
+	at := slices.IndexFunc(nodes, func(n Node) bool { return n.Address == node.Address || m.addressOf(n.ID) == node.Address })
 	if at < 0 && len(seeds) >= len(nodes) && slices.Contains(seeds, node.Address) {
 		at = slices.IndexFunc(nodes, func(n Node) bool {
 			return n.Witness == node.Witness && m.live(n.ID) == nil && !slices.Contains(seeds, m.addressOf(n.ID))

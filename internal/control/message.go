@@ -7,6 +7,7 @@ import "time"
 type Message struct {
 	Group string `json:"group"` // empty until the sender has joined one
 	From  Node   `json:"from"`
+	Boot  uint64 `json:"boot"`         // the sender's
 	To    NodeID `json:"to,omitempty"` // zero for whoever is at the address
 
 	Raft     []byte           `json:"raft,omitempty"`

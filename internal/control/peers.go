@@ -8,6 +8,7 @@ import (
 // peer is what a node has heard from another.
 type peer struct {
 	address string
+	boot    uint64 // in which it had that address
 	beat    *Beat // the latest, if any
 	heardAt time.Duration
 }
@@ -17,6 +18,13 @@ func (m *Machine) peer(id NodeID) *peer {
 		m.peers[id] = new(peer)
 	}
 	return m.peers[id]
+}
+
+// locate does not let a late message put a node back where it was.
+func (m *Machine) locate(message *Message) {
+	if p := m.peer(message.From.ID); message.Boot >= p.boot {
+		p.address, p.boot = message.From.Address, message.Boot
+	}
 }
 
 // excuse moves on every time from which another's silence is measured. It leaves leases alone.
@@ -91,7 +99,7 @@ func (m *Machine) hear(from Node, beat *Beat) {
 	if last := p.beat; last != nil && (beat.Boot < last.Boot || beat.Boot == last.Boot && beat.SentAt < last.SentAt) {
 		return
 	}
-	p.address, p.beat, p.heardAt = from.Address, beat, m.now
+	p.beat, p.heardAt = beat, m.now
 	if m.topology.Node(from.ID) == nil {
 		if refusal := m.considerJoining(from, nil); refusal != "" {
 			m.send(from.ID, Message{Answer: &Answer{Refusal: refusal}})

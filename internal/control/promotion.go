@@ -90,7 +90,9 @@ func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
 		return c.Node == shard.Primary.Node && m.live(c.Node).Resigns != restarted
 	})
 	mayServe := func(c candidate) bool { return c.Priority != 0 || c.Node == shard.Announced }
-	if !slices.ContainsFunc(candidates, mayServe) {
+	// One that may never serve can still bring a copy that may into sync.
+	couldInherit := func(node Node) bool { beat := m.live(node.ID); return beat.couldLead() && beat.Priority != 0 }
+	if len(candidates) == 0 || !slices.ContainsFunc(candidates, mayServe) && !slices.ContainsFunc(m.topology.copiesOf(index), couldInherit) {
 		return false
 	}
 	// A copy that is loading may have the longest log, and no time is lost while the shard could not commit without it.
@@ -112,21 +114,28 @@ func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
 // which happens only to those that were told to acknowledge more than their disks have.
 func (m *Machine) promoteAfterLoss(index int) {
 	shard := &m.topology.Shards[index]
-	var survivors []candidate
+	hasSurvivor := false
 	for _, member := range shard.InSync {
 		switch beat := m.live(member.Node); {
 		case m.topology.Node(member.Node) == nil:
 		case beat == nil || beat.Incarnation <= member.Incarnation || beat.Loading:
 			return
 		case beat.couldLead():
-			survivors = append(survivors, candidate{Member{member.Node, beat.Incarnation}, beat.Local})
+			hasSurvivor = true
 		}
 	}
-	if len(survivors) > 0 {
-		best := slices.MinFunc(survivors, byLogThenPreference)
-		next := shard.promoting(best.Member)
-		next.InSync, next.Interim = []Member{best.Member}, best.Priority == 0 && best.Node != shard.Announced
-		m.proposeShard(index, next, m.event("alert", "every in-sync copy has crashed with writes that were not on its disk; "+
-			"%s has the most, and is the primary. Acknowledged writes may be lost", m.topology.nameOf(best.Node)))
+	if !hasSurvivor {
+		return
 	}
+	var copies []candidate // one that was out of sync may have more than the others have kept
+	for _, node := range m.topology.copiesOf(index) {
+		if beat := m.live(node.ID); beat.couldLead() {
+			copies = append(copies, candidate{Member{node.ID, beat.Incarnation}, beat.Local})
+		}
+	}
+	best := slices.MinFunc(copies, byLogThenPreference)
+	next := shard.promoting(best.Member)
+	next.InSync, next.Interim = []Member{best.Member}, best.Priority == 0 && best.Node != shard.Announced
+	m.proposeShard(index, next, m.event("alert", "every in-sync copy has crashed with writes that were not on its disk; "+
+		"%s has the most, and is the primary. Acknowledged writes may be lost", m.topology.nameOf(best.Node)))
 }

@@ -1,0 +1,97 @@
+package control_test
+
+import (
+	"time"
+
+	"redoubt/internal/control"
+)
+
+const maxHosts = 8
+
+// network counts the faults on each path, so that they can overlap.
+type network struct {
+	cuts    [maxHosts][maxHosts]int
+	raftCut [maxHosts]int // only Raft's messages to a host are lost
+	weather weather
+}
+
+// weather is what befalls messages on any path. The zero value is a good local network.
+type weather struct {
+	lost, repeated, late float64
+	lateness             time.Duration
+}
+
+// cut stops all from one host to others, until the function that it returns is called.
+func (w *world) cut(from *host, to ...*host) (mend func()) {
+	w.note("FAULT nothing passes from %s to %s", from, to)
+	add := func(n int) {
+		for _, h := range to {
+			w.cuts[from.index][h.index] += n
+		}
+	}
+	add(1)
+	return func() {
+		w.note("the way from %s to %s is mended", from, to)
+		add(-1)
+	}
+}
+
+// deafen is cut in the other direction.
+func (w *world) deafen(h *host, to ...*host) (mend func()) {
+	var mends []func()
+	for _, other := range to {
+		mends = append(mends, w.cut(other, h))
+	}
+	return inTurn(mends...)
+}
+
+func (w *world) separate(h *host, from ...*host) (mend func()) {
+	return inTurn(w.cut(h, from...), w.deafen(h, from...))
+}
+
+func inTurn(steps ...func()) func() {
+	return func() {
+		for _, step := range steps {
+			step()
+		}
+	}
+}
+
+func (w *world) isCut(from, to *host) bool { return from != to && w.cuts[from.index][to.index] > 0 }
+
+func (w *world) latency() time.Duration {
+	if w.random.Float64() < w.weather.late {
+		return w.between(0, w.weather.lateness)
+	}
+	return w.between(ms/10, ms)
+}
+
+func (w *world) resolve(address string) *host {
+	for _, h := range w.hosts {
+		if h.address == address || h.name == address {
+			return h
+		}
+	}
+	return nil
+}
+
+// post delivers to whichever process is at the address when the message gets there.
+func (w *world) post(from *host, envelope *control.Envelope) {
+	deliver := func() {
+		to := w.resolve(envelope.Address)
+		if to == nil || to.process == nil || w.isCut(from, to) || envelope.Message.Raft != nil && w.raftCut[to.index] > 0 {
+			return
+		}
+		p := to.process
+		p.whenAwake(func() {
+			p.machine.Receive(p.clock(), &envelope.Message)
+			p.obey()
+		})
+	}
+	if w.random.Float64() >= w.weather.lost {
+		w.after(w.latency(), deliver)
+	}
+	if w.random.Float64() < w.weather.repeated {
+		w.after(w.between(0, w.weather.lateness), deliver)
+	}
+}
