@@ -187,9 +187,15 @@ func encodeJSON(value any) []byte {
 
 func (m *Machine) step(message *Message) {
 	var decoded raftpb.Message
-	if proto.Unmarshal(message.Raft, &decoded) == nil {
+	if proto.Unmarshal(message.Raft, &decoded) == nil && NodeID(decoded.GetTo()) == m.Node.ID && m.isPlausible(&decoded) {
 		_ = m.raft.Step(&decoded) // one from a stranger is as good as lost
 	}
+}
+
+// isPlausible keeps from Raft, which would panic, the heartbeat that a node gets after its disk has been put back in time.
+func (m *Machine) isPlausible(message *raftpb.Message) bool {
+	last, _ := m.storage.LastIndex() // never fails
+	return message.GetType() != raftpb.MsgHeartbeat || message.GetCommit() <= max(last, m.raft.BasicStatus().GetCommit())
 }
 
 func (m *Machine) leader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }

@@ -96,7 +96,12 @@ func (m *Machine) continueHandOver() {
 }
 
 // Leave has the node give up its parts, so that its exit makes nobody wait.
-func (m *Machine) Leave() { m.leaving, m.beatAt = true, 0 }
+// It says so at once, as HasLeft may be true before the next tick.
+func (m *Machine) Leave() {
+	if m.leaving = true; m.topology != nil {
+		m.beat()
+	}
+}
 
 // Stay undoes Leave.
 func (m *Machine) Stay() { m.leaving = false }

@@ -30,8 +30,10 @@ func (m *Machine) greet() {
 		return
 	}
 	m.greetedAt = m.now
+	hasData := m.local.Digest != "" || m.topology != nil && m.local.LogEnd > 0
+	mayLeave := m.topology != nil && m.applied == foundingIndex && !m.local.Loading
 	for _, seed := range m.Seeds {
-		m.sendTo(seed, Message{Hello: &Hello{Seed: seed, Seeds: m.Seeds, HasData: m.local.Digest != ""}})
+		m.sendTo(seed, Message{Hello: &Hello{Seed: seed, Seeds: m.Seeds, HasData: hasData, MayLeave: mayLeave}})
 	}
 }
 
@@ -45,7 +47,7 @@ func (m *Machine) answer(message *Message, isOurs bool) {
 	case m.topology.Node(from.ID) != nil:
 		term, _ := m.storage.Term(m.applied) // it has that much
 		answer.Welcome = encode(snapshotOf(m.topology, m.config, m.applied, term))
-	case message.Group != "":
+	case message.Group != "" && (!hello.MayLeave || !slices.Equal(hello.Seeds, m.Seeds)):
 		answer.Refusal = fmt.Sprintf("%s belongs to another group; to join that one, start this node with an empty data folder", m.Node.Address)
 	case hello.HasData:
 		answer.Refusal = "this node holds data of its own, which joining would erase; start it with an empty data folder"
@@ -81,7 +83,7 @@ func (m *Machine) takeAnswer(message *Message, isOurs bool) {
 func (m *Machine) takeWelcome(encoded []byte) {
 	var snapshot raftpb.Snapshot
 	var offered Topology
-	if proto.Unmarshal(encoded, &snapshot) != nil || json.Unmarshal(snapshot.GetData(), &offered) != nil || offered.Node(m.Node.ID) == nil {
+	if proto.Unmarshal(encoded, &snapshot) != nil || json.Unmarshal(snapshot.GetData(), &offered) != nil || !offered.isUsable() || offered.Node(m.Node.ID) == nil {
 		return
 	}
 	if m.topology != nil && (m.applied > foundingIndex || snapshot.GetMetadata().GetIndex() == foundingIndex) {
@@ -106,6 +108,8 @@ func (m *Machine) whyNotFound() string {
 		switch a := m.answers[seed]; {
 		case a == nil:
 			return seed + " has not answered, and a group is founded only once every peer has"
+		case a.From.Shard != 0:
+			return seed + " is to hold a shard that a new group does not have"
 		case a.Answer.Local.Loading:
 			return seed + " is loading its data"
 		case !slices.Equal(slices.Sorted(slices.Values(a.Answer.Seeds)), slices.Sorted(slices.Values(m.Seeds))) || a.Answer.Seeds[0] != m.Seeds[0]:

@@ -143,7 +143,7 @@ func (m *Machine) advance(now time.Duration) {
 // Receive takes a message from an authenticated peer.
 func (m *Machine) Receive(now time.Duration, message *Message) {
 	m.advance(now)
-	if message.To != 0 && message.To != m.Node.ID {
+	if message.From.ID == 0 || message.To != 0 && message.To != m.Node.ID {
 		return
 	}
 	isOurs := m.topology != nil && message.Group == m.topology.Group

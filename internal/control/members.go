@@ -26,7 +26,7 @@ func (m *Machine) considerJoining(node Node, seeds []string) (refusal string) {
 	if slices.ContainsFunc(m.topology.Banned, hasID(node.ID)) {
 		return "this node has been removed from the group; redoubt node add takes it back"
 	}
-	if node.Shard < 0 || node.Shard >= len(m.topology.Shards) {
+	if !m.topology.hasShard(node.Shard) {
 		return "the group has no such shard"
 	}
 	c := change{Join: &node, Event: m.event("joined", "%s has joined", node.Address)}
@@ -196,10 +196,11 @@ func (m *Machine) Force(id NodeID) error {
 
 // Refound makes a survivor the only member of a new group, with the data that it has.
 func (m *Machine) Refound() error {
+	live, all := m.countLiveVoters(0)
 	switch shard := m.shard(); {
 	case shard == nil || m.local.Loading:
 		return errors.New("only a member that has loaded its data can found the group anew")
-	case m.leader() != 0 || m.now-m.startedAt < clientPatience:
+	case m.leader() != 0 || 2*live > all || m.now-m.startedAt < clientPatience:
 		return errors.New("a majority of the voters may be in reach; declare the others dead instead")
 	default:
 		next := shard.promoting(m.self())

@@ -49,6 +49,7 @@ type Beat struct {
 	Epoch    uint64        `json:"epoch"`
 	Echo     time.Duration `json:"echo,omitempty"`     // the SentAt of the primary's last beat
 	Suspects bool          `json:"suspects,omitempty"` // the primary is silent, or has resigned
+	Unheard  []NodeID      `json:"unheard,omitempty"`  // replicas whose echoes would not reach the primary
 	Serves   bool          `json:"serves,omitempty"`
 	Resigns  string        `json:"resigns,omitempty"` // why the primary asks to be replaced
 }
@@ -58,6 +59,8 @@ type Hello struct {
 	Seed    string   `json:"seed"`
 	Seeds   []string `json:"seeds"`
 	HasData bool     `json:"has_data,omitempty"`
+	// MayLeave says that the sender's group has never decided anything.
+	MayLeave bool `json:"may_leave,omitempty"`
 }
 
 // Answer follows a Hello, or a beat from a node that is not a member.

@@ -9,7 +9,7 @@ import (
 type peer struct {
 	address string
 	boot    uint64 // in which it had that address
-	beat    *Beat // the latest, if any
+	beat    *Beat  // the latest, if any
 	heardAt time.Duration
 }
 
@@ -73,6 +73,11 @@ func (m *Machine) ownBeat() *Beat {
 	switch beat.Epoch = shard.Epoch; {
 	case m.leadership != nil:
 		beat.Serves, beat.Resigns = m.Gate().LeaseUntil > m.now, m.leadership.resigns
+		for _, member := range shard.InSync {
+			if p := m.peers[member.Node]; member != m.self() && p != nil && m.now-p.heardAt >= silence/2 {
+				beat.Unheard = append(beat.Unheard, member.Node)
+			}
+		}
 	case shard.Primary.Node == m.Node.ID:
 		beat.Resigns = restarted
 	default:
@@ -110,6 +115,10 @@ func (m *Machine) hear(from Node, beat *Beat) {
 	case shard == nil || from.Witness || from.Shard != m.Node.Shard || beat.Epoch != shard.Epoch:
 	case m.leadership != nil:
 		m.takeEcho(Member{from.ID, beat.Incarnation}, beat.Echo)
+		if beat.Echo == 0 { // it has just taken up the epoch, and the lease need not wait for the next beat
+			m.send(from.ID, Message{Beat: m.ownBeat()})
+		}
+	case slices.Contains(beat.Unheard, m.Node.ID): // an echo would only put off the time when this node may serve
 	case from.ID == shard.Primary.Node && beat.Resigns != restarted && beat.SentAt > m.echo:
 		m.echo, m.echoedAt = beat.SentAt, m.now
 		m.send(from.ID, Message{Beat: m.ownBeat()})

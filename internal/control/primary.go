@@ -31,7 +31,8 @@ type leadership struct {
 	joiner  *Member
 	barrier int64
 	// undecided is proposed until the record has another version. Nothing else is proposed meanwhile.
-	undecided *change
+	undecided  *change
+	proposedAt time.Duration
 
 	handOver  *handOver
 	handOvers uint64
@@ -138,6 +139,7 @@ func (m *Machine) lead() {
 
 func (m *Machine) decide(next Shard, event Event) {
 	m.leadership.undecided = &change{Shard: &shardChange{m.Node.Shard, next}, Event: event}
+	m.leadership.proposedAt = m.now
 }
 
 // decided follows a change of the record within the epoch, after which no earlier proposal can take effect.
@@ -164,6 +166,8 @@ func (m *Machine) trouble(member Member) string {
 		return "it does not hear the primary"
 	case beat == nil:
 		return ""
+	case beat.Epoch < m.leadership.epoch && beat.Resigns != "" && m.now-c.echoedAt >= silence/2:
+		return "it has not heard that it was replaced"
 	case beat.Leaving:
 		return "it is shutting down"
 	case beat.Loading:
@@ -236,6 +240,7 @@ func (m *Machine) reasonToResign() string {
 		}
 	}
 	isHeldUp := slices.ContainsFunc(m.waitingSet(), func(member Member) bool { return member != m.self() && m.trouble(member) != "" })
+	liveVoters, voters := m.countLiveVoters(0)
 	switch {
 	case m.local.Fault != "":
 		return m.local.Fault
@@ -243,8 +248,10 @@ func (m *Machine) reasonToResign() string {
 		return "its disk does not answer"
 	case isHeldUp && heard < m.topology.minInSync(m.Node.Shard):
 		return "it hears no replica"
-	case isHeldUp && m.leader() == 0 && m.now-l.servedAt >= silence:
+	case isHeldUp && m.leader() == 0 && (2*liveVoters <= voters || m.now-l.servedAt >= silence):
 		return "it cannot reach the voters"
+	case (isHeldUp || l.handOver != nil) && l.undecided != nil && m.now-l.proposedAt >= silence:
+		return "its proposals do not reach the voters"
 	}
 	return ""
 }

@@ -46,6 +46,7 @@ func (h *host) append(epoch uint64, writes int) {
 // data is the part of a server that a Duty is given to.
 type data struct {
 	assigned  control.Duty // and perhaps not yet carried out
+	number    int
 	duty      control.Duty
 	loads     int
 	isSyncing bool
@@ -68,10 +69,10 @@ type reply struct {
 // dutyLag is mostly short. In bad weather it is as long as a message may take.
 func (w *world) dutyLag() time.Duration { return w.latency() + w.between(0, 2*ms) }
 
-// assign skips a Duty that is overtaken by a later one, unless the data is yet to change its epoch.
-func (p *process) assign(duty control.Duty) {
-	if duty == p.wanted || duty.Epoch > p.assigned.Epoch {
-		p.assigned = duty
+// assign skips a Duty that has been overtaken by a later one.
+func (p *process) assign(duty control.Duty, number int) {
+	if number > p.number {
+		p.assigned, p.number = duty, number
 		p.carryOut()
 	}
 }

@@ -71,15 +71,6 @@ func (s *storm) split(h *host) func() {
 	return inTurn(mends...)
 }
 
-func (s *storm) loseRaft(h *host) func() {
-	s.note("FAULT Raft's messages to %s are lost", h)
-	s.raftCut[h.index]++
-	return func() {
-		s.note("Raft's messages reach %s", h)
-		s.raftCut[h.index]--
-	}
-}
-
 func (s *storm) spoilWeather(*host) func() {
 	s.weather = weather{lost: s.random.Float64() / 3, repeated: s.random.Float64() / 3, late: s.random.Float64() / 2, lateness: s.between(10*ms, 1500*ms)}
 	s.note("FAULT %.0f%% of messages are lost, %.0f%% repeated and %.0f%% up to %v late",

@@ -43,6 +43,7 @@ type process struct {
 	backlog     []func()
 
 	wanted control.Duty
+	duties int // how often that has changed
 	gate   control.Gate
 	data
 }
@@ -198,8 +199,9 @@ func (p *process) obey() {
 		p.save(save)
 	}
 	if duty := p.machine.Duty(); duty != p.wanted {
-		p.wanted = duty
-		p.after(h.dutyLag(), func() { p.assign(duty) })
+		p.wanted, p.duties = duty, p.duties+1
+		number := p.duties
+		p.after(h.dutyLag(), func() { p.assign(duty, number) })
 	}
 }
 
@@ -231,7 +233,7 @@ func (d *disk) keep(save *control.Save) {
 	if len(save.Entries) > 0 {
 		entries = slices.DeleteFunc(entries, func(e *raftpb.Entry) bool { return e.GetIndex() >= save.Entries[0].GetIndex() })
 	}
-	if d.saved.Entries = append(entries, save.Entries...); save.State != nil {
+	if d.saved.Entries = slices.Concat(entries, save.Entries); save.State != nil {
 		d.saved.State = save.State
 	}
 }

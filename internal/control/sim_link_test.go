@@ -7,7 +7,7 @@ import (
 	"redoubt/internal/control"
 )
 
-const redialInterval = 50 * ms
+const redialInterval = 10 * ms
 
 // link is a replica's connection to a leader. It keeps order, and what was sent before it broke still arrives.
 type link struct {

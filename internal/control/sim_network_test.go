@@ -49,6 +49,15 @@ func (w *world) separate(h *host, from ...*host) (mend func()) {
 	return inTurn(w.cut(h, from...), w.deafen(h, from...))
 }
 
+func (w *world) loseRaft(h *host) func() {
+	w.note("FAULT Raft's messages to %s are lost", h)
+	w.raftCut[h.index]++
+	return func() {
+		w.note("Raft's messages reach %s", h)
+		w.raftCut[h.index]--
+	}
+}
+
 func inTurn(steps ...func()) func() {
 	return func() {
 		for _, step := range steps {

@@ -61,7 +61,7 @@ func simulate(t *testing.T, seed uint64) *world {
 func (s *storm) found() {
 	founder, holder := s.hosts[0], s.anyHost()
 	if holder.priority != witness && s.oneIn(3) {
-		holder.fill(5)
+		holder.fill()
 		s.acknowledged = holder.log
 	}
 	s.startInAnyOrder()
@@ -80,7 +80,8 @@ func (s *storm) found() {
 }
 
 // fill gives a host the data of a server that ran alone.
-func (h *host) fill(writes int) {
+func (h *host) fill() {
+	const writes = 5
 	for range writes {
 		h.append(0, 1)
 	}
@@ -88,7 +89,7 @@ func (h *host) fill(writes int) {
 }
 
 func TestSimulation(t *testing.T) {
-	forSeeds(t, 300, func(t *testing.T, seed uint64) { simulate(t, seed) })
+	forSeeds(t, 400, func(t *testing.T, seed uint64) { simulate(t, seed) })
 }
 
 func TestASeedGivesTheSameRunTwice(t *testing.T) {

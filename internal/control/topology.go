@@ -77,6 +77,13 @@ func (t *Topology) Node(id NodeID) *Node {
 	return nil
 }
 
+func (t *Topology) hasShard(index int) bool { return 0 <= index && index < len(t.Shards) }
+
+// isUsable is checked of one that comes from another node.
+func (t *Topology) isUsable() bool {
+	return len(t.Shards) > 0 && !slices.ContainsFunc(t.Nodes, func(n Node) bool { return n.ID == 0 || !t.hasShard(n.Shard) })
+}
+
 func hasID(id NodeID) func(Node) bool { return func(n Node) bool { return n.ID == id } }
 
 func (t *Topology) nameOf(id NodeID) string {
@@ -124,7 +131,7 @@ func (t *Topology) applied(c *change) *Topology {
 	next := *t
 	next.Nodes, next.Banned = slices.Clone(t.Nodes), slices.Clone(t.Banned)
 	switch {
-	case c.Shard != nil && c.Shard.Index < len(t.Shards) && t.Shards[c.Shard.Index].Version == c.Shard.Next.Version:
+	case c.Shard != nil && t.hasShard(c.Shard.Index) && t.Shards[c.Shard.Index].Version == c.Shard.Next.Version:
 		shard := c.Shard.Next
 		if shard.Version++; !shard.Interim {
 			shard.Announced = shard.Primary.Node
@@ -140,6 +147,9 @@ func (t *Topology) applied(c *change) *Topology {
 	case slices.ContainsFunc(t.Banned, hasID(c.Unban)):
 		next.Banned = slices.DeleteFunc(next.Banned, hasID(c.Unban))
 	default:
+		return t
+	}
+	if !next.isUsable() {
 		return t
 	}
 	next.Events = append(slices.Clone(t.Events[max(0, len(t.Events)+1-maxEvents):]), c.Event)

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,7 +92,13 @@ func (m *Machine) View() View {
 	return v
 }
 
-func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// capitalized leaves an address at the start as it is.
+func capitalized(text string) string {
+	if first, _, _ := strings.Cut(text, " "); strings.Contains(first, ":") {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
 
 func (m *Machine) viewOf(node Node) NodeView {
 	view, beat := NodeView{Node: node, IsVoter: m.isVoter(node.ID)}, m.live(node.ID)
@@ -119,13 +126,16 @@ func (m *Machine) viewOfShard(index int) (view ShardView, problem string) {
 	hasMajority := 2*live > len(m.config.GetVoters())
 	view.CanFailOver = heirErr == nil && hasMajority
 
-	var absent []string
+	var absent, awaited []string // one that is back with another incarnation is not worth waiting for
 	for _, member := range shard.InSync {
 		if m.liveMember(member) == nil {
 			absent = append(absent, t.nameOf(member.Node))
 		}
+		if m.live(member.Node) == nil {
+			awaited = append(awaited, t.nameOf(member.Node))
+		}
 	}
-	names := strings.Join(absent, " or ")
+	names := cmp.Or(strings.Join(awaited, " or "), strings.Join(absent, " or "))
 	switch {
 	case !view.IsServing && len(absent) == len(shard.InSync):
 		problem = fmt.Sprintf("The shard waits for %s, since no other copy is sure to have every acknowledged write. "+
