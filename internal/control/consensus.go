@@ -192,10 +192,17 @@ func (m *Machine) step(message *Message) {
 	}
 }
 
-// isPlausible keeps from Raft, which would panic, the heartbeat that a node gets after its disk has been put back in time.
+// isPlausible keeps from Raft a heartbeat past the end of the log, at which it would
+// panic, and a proposal that would stop every node once it was committed.
 func (m *Machine) isPlausible(message *raftpb.Message) bool {
-	last, _ := m.storage.LastIndex() // never fails
-	return message.GetType() != raftpb.MsgHeartbeat || message.GetCommit() <= max(last, m.raft.BasicStatus().GetCommit())
+	switch entries := message.GetEntries(); message.GetType() {
+	case raftpb.MsgHeartbeat:
+		last, _ := m.storage.LastIndex() // never fails
+		return message.GetCommit() <= max(last, m.raft.BasicStatus().GetCommit())
+	case raftpb.MsgProp:
+		return len(entries) == 1 && entries[0].GetType() == raftpb.EntryNormal && json.Unmarshal(entries[0].GetData(), new(change)) == nil
+	}
+	return true
 }
 
 func (m *Machine) leader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }

@@ -47,15 +47,27 @@ func FuzzReceive(f *testing.F) {
 	})
 }
 
-func TestAHeartbeatPastTheEndOfRaftsLogIsIgnored(t *testing.T) {
-	w := newGroup(t, 1, threeCopies)
-	from, to := w.hosts[0], w.hosts[1]
-	heartbeat, err := proto.Marshal(&raftpb.Message{
-		Type: new(raftpb.MsgHeartbeat), From: new(uint64(from.id())), To: new(uint64(to.id())), Term: new(uint64(99)), Commit: new(uint64(1000)),
-	})
-	if err != nil {
-		t.Fatal(err)
+func TestRaftIsSparedWhatWouldStopIt(t *testing.T) {
+	proposal := func(data string) *raftpb.Message {
+		return &raftpb.Message{Type: new(raftpb.MsgProp), Entries: []*raftpb.Entry{{Data: []byte(data)}}}
 	}
-	to.machine.Receive(to.clock(), &control.Message{Group: from.machine.Topology().Group, From: from.machine.Node, Raft: heartbeat})
-	w.awaitHealth()
+	for _, message := range []*raftpb.Message{
+		{Type: new(raftpb.MsgHeartbeat), Term: new(uint64(99)), Commit: new(uint64(1000))},
+		{Type: new(raftpb.MsgProp)},
+		proposal(`not JSON`),
+		proposal(`{"shard": {"index": -1}}`),
+		proposal(`{"join": {"id": 7, "shard": 3}}`),
+	} {
+		w := newGroup(t, 1, threeCopies)
+		to := w.hostOf(w.primary().machine.View().Leader)
+		from := to.others()[0]
+		message.From, message.To = new(uint64(from.id())), new(uint64(to.id()))
+		encoded, err := proto.Marshal(message)
+		if err != nil {
+			t.Fatal(err)
+		}
+		to.machine.Receive(to.clock(), &control.Message{Group: from.machine.Topology().Group, From: from.machine.Node, Raft: encoded})
+		w.run(200 * ms)
+		w.awaitHealth()
+	}
 }

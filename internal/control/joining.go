@@ -86,6 +86,9 @@ func (m *Machine) takeWelcome(encoded []byte) {
 	if proto.Unmarshal(encoded, &snapshot) != nil || json.Unmarshal(snapshot.GetData(), &offered) != nil || !offered.isUsable() || offered.Node(m.Node.ID) == nil {
 		return
 	}
+	if at := snapshot.GetMetadata(); at.GetIndex() < foundingIndex || len(at.GetConfState().GetVoters()) == 0 {
+		return
+	}
 	if m.topology != nil && (m.applied > foundingIndex || snapshot.GetMetadata().GetIndex() == foundingIndex) {
 		if m.applied > foundingIndex {
 			m.refusal, m.refusedAt = "a peer belongs to another group", m.now
