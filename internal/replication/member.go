@@ -70,11 +70,13 @@ func (m *Manager) StandBy() error {
 	return m.Engine.WhenNotBusy(m.ctx, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		wasPrimary := m.link == nil
+		wasPrimary, led := m.link == nil, m.member.leads
 		m.link, m.copied.verbatim, m.member.leads = m.newLink(noPrimary), true, 0
 		m.link.downSince = time.Now()
 		for _, r := range m.replicas {
-			r.end(errors.New("the epoch has ended"))
+			if r.member == nil || r.member.Epoch <= led { // the others may be waiting for this node to lead
+				r.end(errors.New("the epoch has ended"))
+			}
 		}
 		if wasPrimary {
 			m.member.inStep = false
