@@ -54,7 +54,8 @@ func TestGroupOutlivesItsPrimary(t *testing.T) {
 				load.awaitProgress()
 
 				mend := fault(n, old, g.Others(old))
-				g.PrimaryAmong(g.Others(old))
+				heir := g.PrimaryAmong(g.Others(old))
+				load.addFailoverClient(heir.SentinelAddr()) // the first may stay with the old primary's Sentinel
 				load.awaitProgress()
 				mend()
 				load.finish(g)

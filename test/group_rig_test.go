@@ -51,11 +51,15 @@ func startGroupLoad(t *testing.T, g *harness.Group) *groupLoad {
 	l := &groupLoad{t: t}
 	l.ctx, l.stop = context.WithCancel(t.Context())
 	t.Cleanup(l.clients.Wait)
-	l.add(redis.NewFailoverClient(&redis.FailoverOptions{
-		MasterName: "mymaster", SentinelAddrs: g.SentinelAddrs(), MaxRetries: -1, DialTimeout: loadPatience, ReadTimeout: loadPatience,
-	}))
+	l.addFailoverClient(g.SentinelAddrs()...)
 	l.awaitProgress()
 	return l
+}
+
+func (l *groupLoad) addFailoverClient(sentinels ...string) {
+	l.add(redis.NewFailoverClient(&redis.FailoverOptions{
+		MasterName: "mymaster", SentinelAddrs: sentinels, MaxRetries: -1, DialTimeout: loadPatience, ReadTimeout: loadPatience,
+	}))
 }
 
 // addStragglers adds clients that stay on one member, whatever becomes of it.
