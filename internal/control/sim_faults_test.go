@@ -102,7 +102,7 @@ func (s *storm) wipe(h *host) func() {
 	copies := len(slices.DeleteFunc(slices.Clone(s.hosts), func(h *host) bool { return h.priority == witness }))
 	hasHeir := slices.ContainsFunc(s.shard.InSync, func(member control.Member) bool {
 		other := s.hostOf(member.Node)
-		return other != nil && other != h
+		return other != nil && other != h && other.identity.Member == member
 	})
 	if !s.mayChangeMembers() || !hasHeir || copies < 3 && s.shard.Primary.Node == h.id() {
 		return nil
