@@ -181,7 +181,8 @@ func (g *Group) tell(happen func(now time.Duration)) {
 		save := g.machine.TakeSave()
 		if save == nil {
 			break
-		} else if save.IsEmpty() {
+		}
+		if save.IsEmpty() {
 			g.failIf(g.machine.Saved(now))
 		} else {
 			g.saves <- save // there is one at a time

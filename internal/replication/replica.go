@@ -58,7 +58,8 @@ func (m *Manager) sync(c *cmd.Context) error {
 	if len(c.Args) > 3 && cmd.Is(c.Args[3], "failover") {
 		if m.member != nil {
 			return cmd.Error("ERR PSYNC FAILOVER can't be sent to a member of a group.")
-		} else if m.link == nil {
+		}
+		if m.link == nil {
 			return cmd.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 		} else if r.after.ID != m.copied.id {
 			return cmd.Error("ERR PSYNC FAILOVER replid must match my replid.")
