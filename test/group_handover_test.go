@@ -136,3 +136,28 @@ func TestGroupKeepsItsPrimaryThroughLongScripts(t *testing.T) {
 		}
 	})
 }
+
+func TestGroupFailsOverDespiteEndlessScriptsOnItsReplicas(t *testing.T) {
+	g := newTrio(t, "--busy-reply-threshold", "10").Start()
+	old := g.AwaitWhole()
+	var readers []*harness.Client
+	for _, replica := range g.Others(old) {
+		reader, other := replica.Connect(), replica.Connect()
+		reader.Send(harness.Encode("EVAL_RO", "while true do pcall(function() while true do end end) end", "0"))
+		harness.Eventually(t, "the script to run", func() bool {
+			reply, err := other.Try("PING")
+			return err != nil || reply.IsError() || replica.Status().Shards[0].Primary != old.Status().Self
+		})
+		readers = append(readers, reader)
+	}
+	if g.Primary() != old {
+		t.Skip("a stall of the machine has caused a failover already")
+	}
+	old.Kill()
+	g.Do("SET", "key", "value")
+	for _, reader := range readers {
+		if reply, err := reader.Read(); err == nil { // or else it was closed, as after any stall
+			expectMentions(t, reply.Text, "needed for a failover")
+		}
+	}
+}

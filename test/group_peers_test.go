@@ -137,3 +137,23 @@ func TestGroupPeersUseTLS(t *testing.T) {
 	impostor.Launch()
 	awaitGroupProblem(t, g.Members[1], "certificate")
 }
+
+func TestGroupPeersGetInWhenClientsDoNot(t *testing.T) {
+	const maxClients = 12
+	g := newTrio(t, "--maxclients", strconv.Itoa(maxClients)).Start()
+	g.Calmly(func(t testing.TB, primary *harness.Member) {
+		defer g.Start()
+		operator := primary.Connect()
+		defer operator.Try("CLIENT", "KILL", "TYPE", "normal", "SKIPME", "no") //nolint:errcheck // a failover has done the same
+		restarted := g.Others(primary)[0]
+		restarted.Kill()
+		harness.Eventually(t, "the replica to be dropped", func() bool { return !primary.Status().Node(restarted.Addr()).InSync })
+		for range maxClients {
+			_, _ = primary.Connect().Try("PING") // the last few are refused
+		}
+		late := primary.Connect()
+		late.Expect("-ERR max number of clients reached", "PING")
+		late.ExpectClosed()
+		g.Start()
+	})
+}

@@ -33,7 +33,7 @@ func (w *worker) Open(conn *transport.Conn) (transport.Session, []byte) {
 	switch {
 	case settings.ProtectedMode && !e.hasPassword() && !isLocal(conn.RemoteAddr()):
 		refusal = errProtected
-	case !e.clients.add(s, e.MaxClients()):
+	case !e.clients.add(s, e.MaxClients()) && !e.admitsAsPeer(s):
 		refusal = errTooMany
 	default:
 		w.tally.fresh.Connections.Accepted++
@@ -58,6 +58,10 @@ func isLocal(addr net.Addr) bool {
 func (w *worker) admit(request *command.Request, queueing bool) error {
 	e, s, spec, flags := w.engine, w.session, request.Spec, w.demand.flags
 	switch {
+	case s.isOnlyPeer && !isPeersCommand(spec):
+		w.tally.fresh.Connections.Rejected++
+		w.next = transport.Never
+		return errTooMany
 	case !request.IsRunnable():
 		return e.table.Refusal(spec, request.Args)
 	case s.parser.Unauthenticated && spec.Flags&command.NoAuth == 0:

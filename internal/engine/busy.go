@@ -19,6 +19,9 @@ func (s *session) Tick() error {
 	if w.abandoned { // with an earlier script of the same transaction
 		return errStopping
 	}
+	if w.scriptDelaysGroup() {
+		return errDelaysGroup
+	}
 	if !w.script.isLong {
 		took, threshold := time.Since(w.started)-w.script.startedAt, w.settings.BusyThreshold
 		if threshold == 0 || took < threshold {

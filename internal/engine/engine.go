@@ -60,6 +60,7 @@ type Engine struct {
 
 	standing   atomic.Pointer[Standing]
 	leaseUntil atomic.Int64
+	hurried    atomic.Bool // see HurryScripts
 	loading    atomic.Bool
 	stopping   atomic.Int32 // counts the callers of HoldWrites
 	pause      pause

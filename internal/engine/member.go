@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"math"
+	"strings"
 	"time"
 
+	"redoubt/internal/command"
 	"redoubt/internal/resp"
 	"redoubt/internal/wal"
 )
@@ -26,6 +28,30 @@ func (e *Engine) LogEpochStart() wal.Position {
 	view.UseWhole(true)
 	view.Logged(int64(position))
 	return position
+}
+
+const errDelaysGroup command.Error = "ERR The script was stopped, since this replica is needed for a failover"
+
+// HurryScripts has a slow script on a replica, where it cannot have written, end with an error.
+func (e *Engine) HurryScripts() (relent func()) {
+	e.hurried.Store(true)
+	return func() { e.hurried.Store(false) }
+}
+
+func (w *worker) scriptDelaysGroup() bool {
+	const patience = 100 * time.Millisecond
+	return w.engine.hurried.Load() && w.standing.Role == Replica && time.Since(w.started)-w.script.startedAt > patience
+}
+
+// admitsAsPeer keeps some room beyond maxclients, or else clients could shut out the replicas that their writes wait for.
+func (e *Engine) admitsAsPeer(s *session) bool {
+	const roomForPeers = 64
+	s.isOnlyPeer = e.Settings.Current().InGroup() && e.clients.add(s, min(e.MaxClients()+roomForPeers, e.MaxConnections))
+	return s.isOnlyPeer
+}
+
+func isPeersCommand(spec *command.Spec) bool {
+	return spec != nil && (spec.FullName == "auth" || strings.HasPrefix(spec.FullName, "group|"))
 }
 
 // AwaitGroup is Block for an operator, who should learn the outcome of a change of primary. CloseClients

@@ -32,6 +32,7 @@ type session struct {
 	repliesOff    bool
 	repliesToSkip int
 	attachment    any  // see Client
+	isOnlyPeer    bool // it came in beyond maxclients
 	cachingChosen bool // CLIENT CACHING applies to the next request
 
 	// Any goroutine may use these.

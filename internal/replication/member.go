@@ -67,6 +67,7 @@ func (m *Manager) StandBy() error {
 		m.Engine.CloseClients() // at once, although a script may delay the rest
 	}
 	m.mu.Unlock()
+	defer m.Engine.HurryScripts()()
 	return m.Engine.WhenNotBusy(m.ctx, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
