@@ -91,8 +91,8 @@ func cannedServer(t *testing.T, reply string) (address string) {
 
 func TestStatusPrintsWhatTheServerSaysAsText(t *testing.T) {
 	t.Parallel()
-	view := `{"self":1,"group":"g","leader":1,"shards":[{"primary":1,"serving":true}],"problems":["a\u001b[2Jb\nc\u009b"],
-		"nodes":[{"id":1,"address":"p\t:1","live":true,"log_end":900},{"id":2,"address":"r:1","live":true,"log_end":650,"silence_ns":40000000}],
+	view := `{"self":"1","group":"g","leader":"1","shards":[{"primary":"1","serving":true}],"problems":["a\u001b[2Jb\nc\u009b"],
+		"nodes":[{"id":"1","address":"p\t:1","live":true,"log_end":900},{"id":"2","address":"r:1","live":true,"log_end":650,"silence_ns":40000000}],
 		"events":[{"text":"first"},{"text":"2"},{"text":"3"},{"text":"4"},{"text":"5"},{"text":"last\r"}]}`
 	address := cannedServer(t, fmt.Sprintf("$%d\r\n%s\r\n", len(view), view))
 	output := awaitStatus(t, 2, []string{address}, `r:1 +0{8} +replica +no +no +250 +40ms ago`, "\n  a.\\[2Jb.c.\n", "last")

@@ -15,12 +15,12 @@ import (
 func FuzzReceive(f *testing.F) {
 	for _, seed := range []string{
 		`{"beat": {"epoch": 1, "boot": 9, "sent_at": 9223372036854775807, "echo": 9223372036854775807, "resigns": "no"}}`,
-		`{"from": {"id": 7, "address": "d:1", "shard": -1}, "beat": {"priority": -1, "unheard": [1]}}`,
-		`{"from": {"id": 7, "address": "d:1", "shard": 3}, "hello": {"seed": "a:1", "seeds": [], "may_leave": true}}`,
-		`{"from": {"id": 0}, "group": "", "hello": {}}`,
+		`{"from": {"id": "7", "address": "d:1", "shard": -1}, "beat": {"priority": -1, "unheard": ["1"]}}`,
+		`{"from": {"id": "7", "address": "d:1", "shard": 3}, "hello": {"seed": "a:1", "seeds": [], "may_leave": true}}`,
+		`{"from": {"id": "0"}, "group": "", "hello": {}}`,
 		`{"group": "", "answer": {"seed": "a:1", "seeds": [], "refusal": "\u00e9", "local": {"digest": "x"}}}`,
 		`{"answer": {"welcome": "CgJ7fQ=="}, "group": "other"}`,
-		`{"hand_over": {"epoch": 1, "target": 5}}`,
+		`{"hand_over": {"epoch": 1, "target": "5"}}`,
 		`{"raft": "AA=="}`,
 	} {
 		f.Add([]byte(seed))
@@ -56,7 +56,7 @@ func TestRaftIsSparedWhatWouldStopIt(t *testing.T) {
 		{Type: new(raftpb.MsgProp)},
 		proposal(`not JSON`),
 		proposal(`{"shard": {"index": -1}}`),
-		proposal(`{"join": {"id": 7, "shard": 3}}`),
+		proposal(`{"join": {"id": "7", "shard": 3}}`),
 	} {
 		w := newGroup(t, 1, threeCopies)
 		to := w.hostOf(w.primary().machine.View().Leader)

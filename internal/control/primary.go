@@ -170,7 +170,7 @@ func (m *Machine) trouble(member Member) string {
 		return "it has not heard that it was replaced"
 	case beat.Leaving:
 		return "it is shutting down"
-	case beat.Loading:
+	case beat.Loading && m.now-c.keptUpAt >= silence: // a short load, as at the founding, is not worth two decisions
 		return "it is loading its data"
 	case m.now-c.keptUpAt >= replicaPatience:
 		return cmp.Or(beat.Fault, "it does not keep up")

@@ -60,12 +60,18 @@ func (m *Machine) whyReplace(shard *Shard) string {
 	case beat != nil:
 		return m.topology.nameOf(shard.Primary.Node) + " has not taken up its epoch"
 	}
-	for _, member := range shard.InSync {
-		if beat := m.liveMember(member); beat != nil && beat.Epoch == shard.Epoch && !beat.Suspects {
-			return ""
-		}
+	if m.isVouchedFor(shard) {
+		return ""
 	}
 	return m.topology.nameOf(shard.Primary.Node) + " is silent"
+}
+
+// isVouchedFor reports that an in-sync copy still hears the primary.
+func (m *Machine) isVouchedFor(shard *Shard) bool {
+	return slices.ContainsFunc(shard.InSync, func(member Member) bool {
+		beat := m.liveMember(member)
+		return beat != nil && beat.Epoch == shard.Epoch && !beat.Suspects
+	})
 }
 
 // isOverdue reports that an epoch is old enough for its primary to have heard of it.

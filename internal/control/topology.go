@@ -3,6 +3,7 @@ package control
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -10,6 +11,16 @@ import (
 type NodeID uint64
 
 func (id NodeID) String() string { return fmt.Sprintf("%016x", uint64(id)) }
+
+// MarshalText spares programs that read JSON a number that they would round.
+func (id NodeID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (id *NodeID) UnmarshalText(text []byte) error {
+	number, err := strconv.ParseUint(string(text), 16, 64)
+	*id = NodeID(number)
+	return err
+}
 
 // Member is a node, for as long as it has lost nothing that it acknowledged.
 type Member struct {
@@ -89,6 +100,9 @@ func hasID(id NodeID) func(Node) bool { return func(n Node) bool { return n.ID =
 func (t *Topology) nameOf(id NodeID) string {
 	if node := t.Node(id); node != nil {
 		return node.Address
+	}
+	if at := slices.IndexFunc(t.Banned, hasID(id)); at >= 0 {
+		return t.Banned[at].Address
 	}
 	return "node " + id.String()
 }

@@ -35,7 +35,7 @@ type NodeView struct {
 // ShardView is a shard.
 type ShardView struct {
 	Epoch uint64 `json:"epoch"`
-	// Primary is where clients are sent, or zero before the first.
+	// Primary is where clients are sent, or zero while that is not known.
 	Primary   NodeID `json:"primary"`
 	IsServing bool   `json:"serving"`
 	// CanFailOver says that the loss of the primary would be mended without an operator.
@@ -93,6 +93,19 @@ func (m *Machine) View() View {
 }
 
 // capitalized leaves an address at the start as it is.
+// DownAfter is how long a node is silent before it is no longer live.
+const DownAfter = silence
+
+// HasLostPrimary reports that a majority is in reach, and that neither this node nor any in-sync copy hears a shard's primary.
+func (m *Machine) HasLostPrimary(index int) bool {
+	if m.topology == nil {
+		return false
+	}
+	shard := &m.topology.Shards[index]
+	live, all := m.countLiveVoters(0)
+	return m.isSilent(shard.Primary.Node) && 2*live > all && !m.isVouchedFor(shard)
+}
+
 func capitalized(text string) string {
 	if first, _, _ := strings.Cut(text, " "); strings.Contains(first, ":") {
 		return text
@@ -121,6 +134,9 @@ func (m *Machine) viewOfShard(index int) (view ShardView, problem string) {
 	t, shard := m.topology, &m.topology.Shards[index]
 	primary := m.liveMember(shard.Primary)
 	view = ShardView{Epoch: shard.Epoch, Primary: shard.Announced, IsServing: primary != nil && primary.Epoch == shard.Epoch && primary.Serves}
+	if !view.IsServing && m.now-m.startedAt < silence {
+		view.Primary = 0 // the record is from before the restart, and clients had better ask another node
+	}
 	_, heirErr := m.chooseHeir(shard, 0)
 	live, _ := m.countLiveVoters(shard.Primary.Node)
 	hasMajority := 2*live > len(m.config.GetVoters())

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	"redoubt/internal/config"
@@ -15,8 +16,8 @@ import (
 
 const resolveTimeout = 5 * time.Second
 
-// usesTLS follows tls-replication, or else the port that the list of peers gives for this node.
-func usesTLS(settings *config.Config) bool {
+// UsesTLS follows tls-replication, or else the port that the list of peers gives for this node.
+func UsesTLS(settings *config.Config) bool {
 	return settings.Replication.TLS || settings.TLS.Port != 0 && (settings.Port == 0 || slices.ContainsFunc(settings.Group.Peers, func(peer string) bool {
 		endpoint, _ := config.ParseEndpoint(peer) // it was checked when it was read
 		return endpoint.Port == settings.TLS.Port
@@ -27,7 +28,7 @@ func usesTLS(settings *config.Config) bool {
 // that is announced, or its entry in the list of peers, or where it listens.
 func describeSelf(settings *config.Config, isWitness bool) (control.Node, error) {
 	own := config.Endpoint{Host: settings.Replication.Announce.Host, Port: settings.Port}
-	if usesTLS(settings) {
+	if UsesTLS(settings) {
 		own.Port = settings.TLS.Port
 	}
 	if own.Port == 0 {
@@ -82,6 +83,24 @@ func findOwnHost(settings *config.Config, port int) string {
 		return listening[0].String()
 	}
 	return ""
+}
+
+// LocalPorts returns the ports of the peers that are on a host at which this node listens.
+func LocalPorts(settings *config.Config) []int {
+	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
+	defer cancel()
+	listening, ports := listenAddresses(ctx, settings), make([]int, len(settings.Group.Peers))
+	var lookups sync.WaitGroup
+	for i, peer := range settings.Group.Peers {
+		lookups.Go(func() {
+			endpoint, _ := config.ParseEndpoint(peer) // it was checked when it was read
+			if slices.ContainsFunc(resolve(ctx, endpoint.Host), func(a netip.Addr) bool { return slices.Contains(listening, a) }) {
+				ports[i] = endpoint.Port
+			}
+		})
+	}
+	lookups.Wait()
+	return slices.DeleteFunc(ports, func(port int) bool { return port == 0 })
 }
 
 func resolve(ctx context.Context, host string) []netip.Addr {

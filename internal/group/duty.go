@@ -30,7 +30,7 @@ func (g *Group) local() control.Local {
 		return control.Local{}
 	}
 	local := g.Copy.Local()
-	if local.Loading = local.Loading || !g.isLoaded; g.topology == nil {
+	if local.Loading = local.Loading || !g.isLoaded; g.duty.Epoch == 0 {
 		local.Digest = g.digest
 	}
 	return local
@@ -94,7 +94,7 @@ func (g *Group) keepToDuty(loaded <-chan struct{}) {
 	case <-loaded:
 	}
 	digest := ""
-	if g.View().Group == "" {
+	if view := g.View(); view.Group == "" || view.Shards[0].Epoch == 0 {
 		digest = g.Copy.Data.Digest()
 	}
 	g.tell(func(time.Duration) { g.isLoaded, g.digest = true, digest })

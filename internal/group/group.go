@@ -236,3 +236,10 @@ func (g *Group) View() control.View {
 	view.Problems = append(view.Problems, g.linkProblems()...)
 	return view
 }
+
+// HasLostPrimary reports that the primary is silent, and not only to this node.
+func (g *Group) HasLostPrimary() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.machine.HasLostPrimary(0)
+}

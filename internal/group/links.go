@@ -131,7 +131,7 @@ func (g *Group) linkProblems() (problems []string) {
 // Dial implements replication.Group. A name is resolved anew each time.
 func (g *Group) Dial(ctx context.Context, address string) (*remote.Conn, error) {
 	settings := g.Settings.Current()
-	dialer, err := g.Dialer(usesTLS(settings))
+	dialer, err := g.Dialer(UsesTLS(settings))
 	if err != nil {
 		return nil, err
 	}

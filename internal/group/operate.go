@@ -13,6 +13,7 @@ import (
 
 const (
 	operationTimeout = 10 * time.Second
+	electionPatience = time.Second // before the want of a leader is taken for the want of a majority
 	leaveTimeout     = 5 * time.Second
 )
 
@@ -22,13 +23,18 @@ var errUndecided = errors.New("the group has not decided in time, and may yet; s
 func (g *Group) until(ctx context.Context, timeout time.Duration, step func(*control.Topology) (done bool, err error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errUndecided)
 	defer cancel()
-	for ticks := time.Tick(control.TickInterval); ; {
+	for ticks, ledAt := time.Tick(control.TickInterval), time.Now(); ; {
 		done, err := false, g.Err()
 		g.tell(func(time.Duration) {
 			if err = control.ErrNoGroup; g.topology != nil {
 				done, err = step(g.topology)
 			}
 		})
+		if !errors.Is(err, control.ErrNoMajority) {
+			ledAt = time.Now()
+		} else if time.Since(ledAt) < electionPatience {
+			err = nil
+		}
 		if done || err != nil {
 			return err
 		}
