@@ -54,8 +54,15 @@ func TestGroupOutlivesItsPrimary(t *testing.T) {
 				load.awaitProgress()
 
 				mend := fault(n, old, g.Others(old))
-				heir := g.PrimaryAmong(g.Others(old))
-				load.addFailoverClient(heir.SentinelAddr()) // the first may stay with the old primary's Sentinel
+				g.PrimaryAmong(g.Others(old))
+				if name != "killed" && name != "paused" {
+					sentinel := harness.Dial(t, "tcp", old.SentinelAddr())
+					harness.Eventually(t, "the old primary to stop naming itself", func() bool {
+						described := sentinel.Do("SENTINEL", "MASTERS").String()
+						return !strings.Contains(sentinel.Do("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "mymaster").String(), old.Host) &&
+							(strings.Contains(described, "s_down") || !strings.Contains(described, old.Host))
+					})
+				}
 				load.awaitProgress()
 				mend()
 				load.finish(g)
@@ -122,6 +129,7 @@ func TestGroupWaitsForAllThatMayHaveLostWrites(t *testing.T) {
 	if second.Status().Node(last.Addr()).InSync { // or else a stall had just dropped it
 		awaitGroupProblem(t, second, "The shard waits for")
 		expectMentions(t, first.Connect().Do("GET", "key").Text, "MASTERDOWN")
+		expectMentions(t, first.Connect().Do("FUNCTION", "LIST").Text, "MASTERDOWN")
 	}
 
 	g.Start().Expect(`"value"`, "GET", "key")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"redoubt/test/harness"
@@ -118,4 +119,15 @@ func TestGroupMemberRefusesDamagedState(t *testing.T) {
 	}
 	harness.Check(t, os.WriteFile(path, whole, 0o600))
 	g.Start().ExpectEqualCopies()
+}
+
+func TestGroupMemberIsNotToldToCutItsLogShort(t *testing.T) {
+	g := newTrio(t).Start()
+	g.Do("SET", "first", "precious")
+	g.Do("SET", "second", "2")
+	member := g.Primary()
+	member.Kill()
+	path, contents := segmentWith(t, member.Server, "precious")
+	writeFile(t, path, strings.ReplaceAll(contents, "precious", "precioux"))
+	expectMentions(t, member.Refusal(), "damaged", "empty data folder")
 }

@@ -138,6 +138,17 @@ func TestGroupPeersUseTLS(t *testing.T) {
 	awaitGroupProblem(t, g.Members[1], "certificate")
 }
 
+func TestGroupPeersGetInWhileClientsArePaused(t *testing.T) {
+	g := newTrio(t, "--requirepass", "secret").Start()
+	primary := g.Primary()
+	operator, peer := primary.Connect(), primary.Connect()
+	operator.Must("AUTH", "secret")
+	operator.Must("CLIENT", "PAUSE", "3600000", "ALL")
+	peer.Must("AUTH", "secret")
+	peer.Must("GROUP", "STATUS")
+	primary.Kill()
+}
+
 func TestGroupPeersGetInWhenClientsDoNot(t *testing.T) {
 	const maxClients = 12
 	g := newTrio(t, "--maxclients", strconv.Itoa(maxClients)).Start()

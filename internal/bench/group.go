@@ -137,13 +137,13 @@ func (t *trio) groupStatus(ctx context.Context) (status groupStatus, err error) 
 // groupStatus is what we need of the reply to GROUP STATUS.
 type groupStatus struct {
 	Nodes []struct {
-		ID      uint64
+		ID      string
 		Address string
 		Live    bool
 		InSync  bool `json:"in_sync"`
 	}
 	Shards []struct {
-		Primary uint64
+		Primary string
 		Serving bool
 	}
 	Events []struct{ Text string }

@@ -92,7 +92,6 @@ func (m *Machine) View() View {
 	return v
 }
 
-// capitalized leaves an address at the start as it is.
 // DownAfter is how long a node is silent before it is no longer live.
 const DownAfter = silence
 
@@ -106,6 +105,7 @@ func (m *Machine) HasLostPrimary(index int) bool {
 	return m.isSilent(shard.Primary.Node) && 2*live > all && !m.isVouchedFor(shard)
 }
 
+// capitalized leaves an address at the start as it is.
 func capitalized(text string) string {
 	if first, _, _ := strings.Cut(text, " "); strings.Contains(first, ":") {
 		return text

@@ -85,7 +85,7 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return errStale
 	case w.demand.needsData && e.loading.Load():
 		return errLoading
-	case w.standing.Unavailable && flags&usesData != 0:
+	case w.standing.Unavailable && (flags&usesData != 0 || usesLibraries(spec)):
 		return errUnavailable
 	case w.standing.Frozen && !w.standing.Unavailable && flags&(usesData|command.MayReplicate) != 0:
 		return errMustWait
@@ -93,10 +93,19 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return w.standing.busy
 	case s.monitoring && flags&(command.Write|command.ReadOnly|command.MayReplicate) != 0:
 		return command.Error("ERR Replica can't interact with the keyspace")
-	case mayWrite && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || e.pause.level.Load() == pauseAll):
+	case mayWrite && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || w.isPausedForAll(spec)):
 		return errMustWait
 	}
 	return nil
+}
+
+// isPausedForAll lets a peer connect, or a pause could make the node look dead.
+func (w *worker) isPausedForAll(spec *command.Spec) bool {
+	return w.engine.pause.level.Load() == pauseAll && (!w.settings.InGroup() || !isPeersCommand(spec))
+}
+
+func usesLibraries(spec *command.Spec) bool {
+	return spec.Flags&command.AllKeys != 0 && strings.HasPrefix(spec.FullName, "function|")
 }
 
 func misconfigured(refusal error) error {

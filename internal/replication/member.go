@@ -164,7 +164,7 @@ func (m *Manager) fallOutOfStep() {
 	if m.updateStanding(); wasInStep {
 		m.Engine.CloseClients()
 	} else {
-		m.Engine.CloseHeldClients() // of the few commands that are not refused meanwhile, such as FUNCTION LIST
+		m.Engine.CloseHeldClients() // of the few commands that are not refused meanwhile, such as WATCH
 	}
 }
 

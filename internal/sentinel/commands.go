@@ -79,7 +79,7 @@ func named(answer func(*session, *picture)) func(*cmd.Context) error {
 }
 
 func (s *session) primaryAddress() error {
-	if p := s.observeNamed(); p == nil {
+	if p := s.observeNamed(); p == nil || p.mayBeOutOfDate() {
 		s.Reply.NullArray()
 	} else {
 		s.Reply.Array(2)

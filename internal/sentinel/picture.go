@@ -75,6 +75,9 @@ func (p *picture) quorum() int { return p.voters/2 + 1 }
 // isDownForAll is Redis's "objectively down". One node's word is only "subjectively down".
 func (p *picture) isDownForAll() bool { return !p.primary.IsLive && p.hasLostPrimary }
 
+// mayBeOutOfDate reports that the rest of the group may have another primary by now. Clients stay with a Sentinel that answers.
+func (p *picture) mayBeOutOfDate() bool { return !p.IsServing && (p.Primary == p.self || !p.hasLeader) }
+
 // isChanging reports that the group is between primaries, and needs no help.
 func (p *picture) isChanging() bool { return !p.IsServing && p.CanFailOver }
 
@@ -133,6 +136,8 @@ func (p *picture) flags(i *instance) string {
 	}
 	if !i.IsLive {
 		flags = "s_down," + flags + ",disconnected"
+	} else if i.role == asPrimary && p.mayBeOutOfDate() {
+		flags = "s_down," + flags
 	}
 	if i.role == asPrimary && p.isChanging() {
 		flags += ",failover_in_progress"

@@ -45,7 +45,11 @@ func (s *Store) Load(ctx context.Context) error {
 		}
 		return err
 	})
-	if err != nil {
+	if damage, isDamage := errors.AsType[*wal.DamageError](err); isDamage && options.InGroup {
+		// Mended in any other way, the copy would still count as having all that it acknowledged.
+		return fmt.Errorf("the log is damaged in %s at offset %d: %s; start this node with an empty data folder, and it is filled from the others",
+			damage.Path, damage.Offset, damage.Reason)
+	} else if err != nil {
 		return err
 	}
 
