@@ -1,8 +1,6 @@
 package rdb
 
 import (
-	"hash/crc64"
-
 	"redoubt/internal/types"
 )
 
@@ -24,8 +22,7 @@ func (r *Record) isVoid() bool {
 const (
 	headerBytes = len("REDIS0011")
 
-	// bufferBytes spreads the cost of a system call, and of the wide table
-	// that hash/crc64 derives on every call, over thousands of keys.
+	// bufferBytes spreads the cost of a system call over thousands of keys.
 	bufferBytes = 256 << 10
 )
 
@@ -94,11 +91,3 @@ const (
 	stringInt32 = 0xc2
 	stringLZF   = 0xc3
 )
-
-var jonesTable = crc64.MakeTable(0x95ac9329ac4bc9b5)
-
-// updateChecksum extends Redis's CRC-64, which lacks the two inversions that
-// hash/crc64 applies.
-func updateChecksum(sum uint64, data []byte) uint64 {
-	return ^crc64.Update(^sum, jonesTable, data)
-}

@@ -2,6 +2,7 @@ package vfs
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,12 +22,13 @@ func WriteFile(ctx context.Context, fsys FS, path string, fill func(io.Writer) e
 	if err != nil {
 		return err
 	}
-	buffered := bufio.NewWriterSize(&steppedWriter{ctx: ctx, file: file}, bufferBytes)
+	stepped := &steppedWriter{ctx: ctx, file: file}
+	buffered := bufio.NewWriterSize(stepped, bufferBytes)
 	err = fill(buffered)
 	if err == nil {
 		err = buffered.Flush()
 	}
-	if err == nil {
+	if err = cmp.Or(err, stepped.awaitSync()); err == nil {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
@@ -61,6 +63,30 @@ type steppedWriter struct {
 	ctx    context.Context
 	file   File
 	offset int64
+	synced chan error // nil unless a step is being synced, while the next is written
+}
+
+func (w *steppedWriter) awaitSync() (err error) {
+	if w.synced != nil {
+		err, w.synced = <-w.synced, nil
+	}
+	return err
+}
+
+func (w *steppedWriter) startSync() error {
+	if err := w.awaitSync(); err != nil {
+		return err
+	}
+	synced := make(chan error, 1)
+	w.synced = synced
+	go func(end int64) {
+		err := w.file.Sync()
+		if cached, ok := w.file.(interface{ uncache(offset, length int64) }); ok {
+			cached.uncache(end-syncStepBytes, syncStepBytes)
+		}
+		synced <- err
+	}(w.offset)
+	return nil
 }
 
 func (w *steppedWriter) Write(data []byte) (written int, err error) {
@@ -73,7 +99,7 @@ func (w *steppedWriter) Write(data []byte) (written int, err error) {
 		written += step
 		w.offset += int64(step)
 		if err == nil && w.offset%syncStepBytes == 0 {
-			err = w.file.Sync()
+			err = w.startSync()
 		}
 	}
 	return written, err
