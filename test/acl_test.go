@@ -66,6 +66,7 @@ func TestEveryCommandIsDeniedToAUserWhoLacksIt(t *testing.T) {
 // sampleRequests is each command at its shortest, what the transcripts send, and some of what the grammar draws.
 func sampleRequests(t *testing.T, c *harness.Client) (requests [][]string) {
 	t.Helper()
+	requests = [][]string{strings.Fields("EVALSHA sha 1 k"), strings.Fields("EVALSHA_RO sha 1 k")}
 	for _, name := range commandList(t, c) {
 		requests = append(requests, shortestRequest(c, name))
 	}

@@ -22,7 +22,7 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 	harness.RedoubtOnly(t)
 	replies := transcribedReplies(t)
 	c := harness.Start(t).Connect()
-	for _, name := range commandList(t, c) {
+	for _, name := range slices.DeleteFunc(commandList(t, c), isOurOwn) {
 		require := func(what string, matches func(reply string) bool) {
 			if !slices.ContainsFunc(replies[name], matches) {
 				t.Errorf("no transcript shows %s %s", name, what)
@@ -47,6 +47,9 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 		}
 	}
 }
+
+// isOurOwn reports a command that no Redis has, and that the tests of groups cover.
+func isOurOwn(name string) bool { return name == "group" || strings.HasPrefix(name, "group|") }
 
 // transcribedReplies lists the replies in RESP2 by command and by subcommand.
 // What a connection reads with "..." belongs to the last command that it sent.
@@ -100,14 +103,14 @@ func startReferences(t *testing.T) references {
 }
 
 // of returns Redis 7.2, unless only Redis 8.8 has the command. It returns nil
-// for a Bloom command if that Redis was built without the module.
+// for our own, and for a Bloom command if that Redis was built without the module.
 func (r references) of(name string) *harness.Client {
 	for _, redis := range []*harness.Client{r.redis7, r.redis8} {
 		if !redis.Must("COMMAND", "INFO", name).Items[0].Null {
 			return redis
 		}
 	}
-	if strings.HasPrefix(strings.ToLower(name), "bf.") {
+	if strings.HasPrefix(strings.ToLower(name), "bf.") || isOurOwn(name) {
 		return nil
 	}
 	return r.redis7

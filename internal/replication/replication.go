@@ -70,7 +70,7 @@ type Manager struct {
 // Prepare sets the role that the settings give, before the data is loaded.
 func (m *Manager) Prepare() {
 	m.ctx, m.stop = context.WithCancel(context.Background())
-	m.news, m.settings = make(chan struct{}), &m.Settings.Current().Replication
+	m.news, m.settings, m.pingedAt = make(chan struct{}), &m.Settings.Current().Replication, time.Now()
 	m.appendOnly = m.Settings.Current().AppendOnly
 	if m.Settings.Current().InGroup() {
 		m.member, m.link, m.copied.verbatim = new(membership), m.newLink(noPrimary), true

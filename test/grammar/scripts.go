@@ -47,7 +47,7 @@ func (g *Generator) library() string {
 func (g *Generator) scripted() (args []string) {
 	request := pick(g, "GET string", "SET string member", "APPEND string member", "INCR string", "MGET string key", "DEL key", "TYPE key",
 		"RENAME twokeys", "PEXPIREAT key unixmillis", "RPUSH list member member", "LPOP list", "LRANGE list 0 -1", "BLPOP list 0",
-		"HSET hash member member", "HMGET hash member member", "SADD set member", "SMISMEMBER set member member", "SORT set BY NOSORT",
+		"HSET hash member member", "HMGET hash member member", "SADD set member", "SMISMEMBER set member member", "SORT list BY NOSORT",
 		"ZADD zset score member", "ZSCORE zset member", "ZRANGE zset 0 -1 WITHSCORES", "ZPOPMIN zset")
 	for _, word := range strings.Fields(request) {
 		args = append(args, g.words(word)...)
