@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"redoubt/internal/backup"
+	"redoubt/internal/cluster"
 	cmd "redoubt/internal/command"
 	"redoubt/internal/command/catalog"
 	"redoubt/internal/config"
@@ -29,6 +30,7 @@ type Admin struct {
 	Transport   *transport.Server
 	Backups     *backup.Archiver // nil if there are none
 	Group       *group.Group     // nil on a server that is not in one
+	Cluster     *cluster.Cluster // likewise
 	Replication *replication.Manager
 	Migrator    *migrate.Migrator
 
@@ -60,9 +62,11 @@ func (a *Admin) Families() []cmd.Family {
 		}
 		families[i].Commands = specs
 	}
-	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(),
-		[]cmd.Family{a.Migrator.Family(), a.Data.Scripts.Family(), noClusterFamily(), group.Family(func() *group.Group { return a.Group }),
-			{Group: "server", Commands: a.commands()}})
+	ownGroup, ownCluster := func() *group.Group { return a.Group }, func() *cluster.Cluster { return a.Cluster }
+	return slices.Concat(families, a.memoryFamilies(), a.Replication.Families(), []cmd.Family{
+		a.Migrator.Family(), a.Data.Scripts.Family(), cluster.Family(ownCluster), group.Family(ownGroup, cluster.GroupCommands(ownCluster)...),
+		{Group: "server", Commands: a.commands()},
+	})
 }
 
 func (a *Admin) commands() []cmd.Spec {

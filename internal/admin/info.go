@@ -27,7 +27,7 @@ var sections = []section{
 	{title: "Commandstats", write: (*Admin).commandSection, onRequest: true},
 	{title: "Errorstats", write: (*Admin).errorSection},
 	{title: "Latencystats", write: (*Admin).latencySection, onRequest: true},
-	{title: "Cluster", write: func(_ *Admin, r *report) { r.add("cluster_enabled", false) }},
+	{title: "Cluster", write: func(a *Admin, r *report) { r.add("cluster_enabled", a.Settings.Current().Cluster.Enabled) }},
 	{title: "Keyspace", write: (*Admin).keyspaceSection},
 }
 

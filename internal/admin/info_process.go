@@ -38,7 +38,7 @@ func (a *Admin) serverSection(r *report) {
 	settings, uptime := a.Settings.Current(), time.Since(a.identity.started)
 	r.add("redis_version", version.Redis)
 	r.add("redoubt_version", version.Redoubt)
-	r.add("redis_mode", "standalone")
+	r.add("redis_mode", a.Settings.Current().Mode())
 	r.add("os", a.identity.system)
 	r.add("arch_bits", strconv.IntSize)
 	r.add("multiplexing_api", a.Transport.Mechanism())

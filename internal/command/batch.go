@@ -13,6 +13,26 @@ type Request struct {
 	Size    int      // on the wire
 	Spec    *Spec    // nil if there is no such command
 	Stripes keyspace.Stripes
+	Place   Place // only in a cluster
+}
+
+// Place is the hash slot of some keys. The zero Place is that of none.
+type Place struct {
+	Slot    uint16
+	HasKeys bool
+	IsSplit bool // over several slots
+}
+
+// PlaceOf returns the Place of one slot.
+func PlaceOf(slot int) Place { return Place{Slot: uint16(slot), HasKeys: true} }
+
+// Add makes the Place that of further keys too.
+func (p *Place) Add(other Place) {
+	if !p.HasKeys {
+		*p = other
+	} else if other.HasKeys && (other.IsSplit || other.Slot != p.Slot) {
+		p.IsSplit = true
+	}
 }
 
 // IsRunnable reports whether the request names a command and has its arity.
@@ -52,7 +72,7 @@ func (b *Batch) Read(parser *resp.Parser, input []byte, table *Table, space *key
 		b.Requests = b.room[:len(b.Requests)+1]
 		request := &b.Requests[len(b.Requests)-1]
 		if request.Args, request.Size, request.Spec = args, size, spec; request.IsRunnable() {
-			request.Stripes = b.locate(space, spec, args)
+			b.locate(space, request)
 		}
 		if spec == nil || !spec.UsesData() {
 			break
@@ -73,18 +93,20 @@ func (b *Batch) resolve(table *Table, args [][]byte) *Spec {
 	return table.Resolve(args)
 }
 
-func (b *Batch) locate(space *keyspace.Keyspace, spec *Spec, args [][]byte) (stripes keyspace.Stripes) {
+func (b *Batch) locate(space *keyspace.Keyspace, request *Request) {
+	spec, args := request.Spec, request.Args
 	if spec.Flags&AllKeys != 0 || spec.ReachesAnyKey != nil && spec.ReachesAnyKey(args) {
-		stripes = space.AllStripes()
+		request.Stripes = space.AllStripes()
 	}
 	for key := range spec.KeysIn(args) {
 		hash := space.Hash(key)
-		stripes |= space.StripeOf(hash)
+		if request.Stripes |= space.StripeOf(hash); space.HasSlots() {
+			request.Place.Add(PlaceOf(space.SlotOf(hash)))
+		}
 		if len(b.hashes) < maxBatchHashes {
 			b.hashes = append(b.hashes, hash)
 		}
 	}
-	return stripes
 }
 
 // Prefetch starts to load the batch's keys. The caller holds no lock.

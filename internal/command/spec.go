@@ -89,6 +89,7 @@ const (
 	Immediate       // is not queued in a transaction
 	WhileSubscribed // is allowed to a subscriber in RESP2
 	RunsScript      // uses data through other commands
+	WithoutData     // is allowed while the data loads, unlike in Redis
 )
 
 // Names returns the flags as COMMAND shows them.

@@ -97,6 +97,7 @@ type Config struct {
 
 	Replication Replication
 	Group       Group
+	Cluster     Cluster
 	Backup      Backup
 
 	LogLevel  slog.Level

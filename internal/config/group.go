@@ -24,11 +24,16 @@ var groupDirectives = all(unlisted|immutable,
 )
 
 var groupName = checked(func(text string) error {
-	if !hostName.MatchString(text) {
-		return errors.New("it may have only letters, digits, dots, hyphens and underscores")
+	if !IsName(text) {
+		return errNotAName
 	}
 	return nil
 })
+
+var errNotAName = errors.New("it may have only letters, digits, dots, hyphens and underscores")
+
+// IsName reports whether text could be a host's name.
+func IsName(text string) bool { return hostName.MatchString(text) }
 
 var peerList = list(wordList, func(words []string) (peers, normal []string, err error) {
 	for text := range strings.FieldsFuncSeq(strings.Join(words, ","), func(r rune) bool { return r == ',' }) {
@@ -55,11 +60,13 @@ func ParseEndpoint(text string) (Endpoint, error) {
 	return Endpoint{}, fmt.Errorf("%.80q is not HOST:PORT", text)
 }
 
-// InGroup reports whether the server is a member of a group.
-func (c *Config) InGroup() bool { return len(c.Group.Peers) > 0 }
+// InGroup reports whether the server is a member of a group, which a cluster is too.
+func (c *Config) InGroup() bool { return len(c.Group.Peers) > 0 || c.Cluster.Enabled }
 
 func (c *Config) checkGroup() error {
-	switch {
+	switch err := c.checkCluster(); {
+	case err != nil:
+		return err
 	case c.InGroup() && c.Replication.Primary != Endpoint{}:
 		return errors.New("peers and replicaof exclude each other: a group chooses its own primary")
 	case !c.InGroup() && c.Group.SentinelPort != 0:

@@ -184,8 +184,8 @@ daemonize yes`)
 		ACLFile: dir + "/data/users.acl", ACLLogLength: 32, AllChannelsByDefault: true, ProtectedConfigs: "local", DebugCommand: "yes",
 		TLS: TLS{
 			Port: 33, CertFile: "a.crt", KeyFile: "a.key", CAFile: "ca.crt", CADir: "cas", ClientCertFile: "b.crt", ClientKeyFile: "b.key", ClientAuth: tls.VerifyClientCertIfGiven,
-			ForMigrate: true,
-			Versions:   TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
+			InCluster: true,
+			Versions:  TLSVersions{tls.VersionTLS12, tls.VersionTLS12}, Ciphers: []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
 		},
 		Limits: types.Limits{
 			HashEntries: 8, HashValueBytes: 1000, IntegerSetEntries: 9, SetEntries: 10, SetValueBytes: 11,
@@ -293,7 +293,7 @@ func TestBadLines(t *testing.T) {
 		"socket-mark-id 1":                        "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
 		"slaveof 10.0.0.1":                        "a host and a port",
 		"slaveof 10.0.0.1 65536":                  "between 0 and 65535",
-		"cluster-enabled yes":                     "not supported",
+		"shards 3":                                "need cluster-enabled",
 		"notify-keyspace-events Eq":               "Invalid event class",
 		"loadmodule a.so":                         "not supported",
 		"user":                                    "a name is missing",

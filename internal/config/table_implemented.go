@@ -18,7 +18,7 @@ var dirDirective = implemented("dir", anyText, ".", func(c *Config) *string { re
 
 // When a feature arrives, its directive moves here from another table and
 // gains a field.
-var implementedDirectives = slices.Concat(serverDirectives, replicationDirectives, groupDirectives, backupDirectives)
+var implementedDirectives = slices.Concat(serverDirectives, replicationDirectives, groupDirectives, clusterDirectives, backupDirectives)
 
 var serverDirectives = []*directive{
 	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }),
@@ -46,7 +46,7 @@ var serverDirectives = []*directive{
 	implemented("tls-auth-clients", clientAuth, "yes", func(c *Config) *tls.ClientAuthType { return &c.TLS.ClientAuth }),
 	implemented("tls-protocols", tlsVersions, "", func(c *Config) *TLSVersions { return &c.TLS.Versions }),
 	implemented("tls-ciphers", cipherList, "", func(c *Config) *[]uint16 { return &c.TLS.Ciphers }),
-	implemented("tls-cluster", yesNo, "no", func(c *Config) *bool { return &c.TLS.ForMigrate }),
+	implemented("tls-cluster", yesNo, "no", func(c *Config) *bool { return &c.TLS.InCluster }),
 
 	implemented("maxclients", integer(1, math.MaxUint32), "10000", func(c *Config) *int { return &c.MaxClients }),
 	implemented("proto-max-bulk-len", bytesFrom(1<<20), "512mb", func(c *Config) *int { return &c.MaxBulkBytes }),

@@ -8,7 +8,6 @@ var shutdownFlags = someOf("default", "save", "nosave", "now", "force")
 // or would fail something that relies on it.
 var unsupportedDirectives = []*directive{
 	unsupported("socket-mark-id", integer(0, math.MaxUint32), "0"),
-	unsupported("cluster-enabled", yesNo, "no"),
 	unsupported("shutdown-on-sigint", shutdownFlags, "default", "now"),
 	unsupported("shutdown-on-sigterm", shutdownFlags, "default", "now"),
 	unsupported("supervised", oneOf("upstart", "systemd", "auto", "no"), "no", "auto"),

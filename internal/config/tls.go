@@ -16,7 +16,7 @@ type TLS struct {
 	ClientAuth                    tls.ClientAuthType
 	Versions                      TLSVersions
 	Ciphers                       []uint16 // before TLS 1.3; nil leaves the choice to Go
-	ForMigrate                    bool
+	InCluster                     bool
 
 	// Rereads counts the times that CONFIG SET has named one of the files, so that even the same name is a change.
 	Rereads int

@@ -12,7 +12,7 @@ func LoadWitness(args []string, choosePort func(*Config) (int, error)) (*Live, e
 		return nil, err
 	}
 	c := live.Current() // which nobody else has yet
-	if !c.InGroup() {
+	if len(c.Group.Peers) == 0 {
 		return nil, errors.New("a sentinel votes in a group of Redoubt servers, and needs --peers with the address of each member, its own among them; " +
 			"see redoubt sentinel --help")
 	}

@@ -20,6 +20,7 @@ const (
 	heartbeatTicks = 3
 
 	entriesPerSnapshot = 128
+	maxMessageBytes    = 1 << 20
 )
 
 // Save is a change to what a node keeps on disk, to be made all at once. Given to Start, it is all of that.
@@ -30,6 +31,8 @@ type Save struct {
 	// Entries take the place of those from their first index on.
 	Entries []*raftpb.Entry
 	State   *raftpb.HardState
+	// NewID, if set, is the node's from now on.
+	NewID NodeID
 }
 
 // IsEmpty reports that the disk need not be touched.
@@ -45,6 +48,7 @@ type consensus struct {
 
 	saving   func() error     // what follows the Save that is under way
 	newStart *raftpb.Snapshot // of a group that the node is about to found or join
+	newID    NodeID           // that goes with it, if any
 	compact  *raftpb.Snapshot // that the disk has yet to be given
 }
 
@@ -56,9 +60,12 @@ func (m *Machine) TakeSave() *Save {
 		return nil
 	case m.newStart != nil:
 		at := m.newStart.GetMetadata()
-		save := &Save{Snapshot: m.newStart, Reset: true, State: &raftpb.HardState{Term: new(at.GetTerm()), Commit: new(at.GetIndex())}}
+		save := &Save{Snapshot: m.newStart, Reset: true, State: &raftpb.HardState{Term: new(at.GetTerm()), Commit: new(at.GetIndex())}, NewID: m.newID}
 		m.saving = func() error {
-			m.newStart, m.compact = nil, nil
+			if m.newStart, m.compact, m.newID = nil, nil, 0; save.NewID != 0 {
+				m.Identity.Node, m.Node.ID = save.NewID, save.NewID
+			}
+			clear(m.peers)
 			return m.restore(*save)
 		}
 		return save
@@ -95,12 +102,15 @@ func (m *Machine) restore(saved Save) (err error) {
 	}
 	m.raft, err = raft.NewRawNode(&raft.Config{
 		ID: uint64(m.Node.ID), ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks, Storage: m.storage, Applied: m.applied,
-		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 64, MaxUncommittedEntriesSize: 1 << 20, MaxCommittedSizePerReady: 1 << 40,
+		MaxSizePerMsg: maxMessageBytes, MaxInflightMsgs: 64, MaxUncommittedEntriesSize: 1 << 20, MaxCommittedSizePerReady: 1 << 40,
 		CheckQuorum: true, PreVote: true, StepDownOnRemoval: true,
 		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
 	})
 	if err == nil && m.raft.HasReady() { // the entries that were committed before
 		err = m.finish(m.raft.Ready(), new(Save))
+	}
+	if err == nil && slices.Equal(m.config.GetVoters(), []uint64{uint64(m.Node.ID)}) {
+		err = m.raft.Campaign() // there is nobody to wait for
 	}
 	return err
 }
@@ -111,7 +121,8 @@ func (m *Machine) store(save *Save) error {
 		if err := errors.Join(json.Unmarshal(save.Snapshot.GetData(), topology), m.storage.ApplySnapshot(save.Snapshot)); err != nil {
 			return err
 		}
-		m.config, m.applied = save.Snapshot.GetMetadata().GetConfState(), save.Snapshot.GetMetadata().GetIndex()
+		m.applied = save.Snapshot.GetMetadata().GetIndex()
+		m.configure(save.Snapshot.GetMetadata().GetConfState())
 		m.adopt(topology)
 	}
 	if save.State != nil {
@@ -136,6 +147,9 @@ func (m *Machine) finish(ready raft.Ready, save *Save) error {
 			m.raft.ReportSnapshot(message.GetTo(), raft.SnapshotFinish) // if it is lost, the next probe sends another
 		}
 	}
+	if len(ready.CommittedEntries) > 0 && m.raftLeader() == m.Node.ID {
+		m.feedFollowers()
+	}
 	return m.takeSnapshotIfDue(ready.CommittedEntries)
 }
 
@@ -146,7 +160,7 @@ func (m *Machine) apply(entry *raftpb.Entry) error {
 		if err := proto.Unmarshal(entry.GetData(), &change); err != nil {
 			return err
 		}
-		m.config = m.raft.ApplyConfChange(&change)
+		m.configure(m.raft.ApplyConfChange(&change))
 	} else if len(entry.GetData()) > 0 {
 		var c change
 		if err := json.Unmarshal(entry.GetData(), &c); err != nil {
@@ -157,16 +171,28 @@ func (m *Machine) apply(entry *raftpb.Entry) error {
 	return nil
 }
 
-// takeSnapshotIfDue also follows each change of members, since a node refuses a snapshot that does not name it.
+// configure gives a new voter the time to hear those who did not beat to it before.
+func (m *Machine) configure(config *raftpb.ConfState) {
+	wasVoter := m.isVoter(m.Node.ID)
+	if m.config = config; !wasVoter && m.isVoter(m.Node.ID) && m.topology != nil {
+		m.startedAt = m.now
+	}
+}
+
+// takeSnapshotIfDue also follows each change of voters, since a node refuses a snapshot that does not name it.
+// It keeps some entries for the followers that they are on their way to.
 func (m *Machine) takeSnapshotIfDue(applied []*raftpb.Entry) (err error) {
-	first, _ := m.storage.FirstIndex() // never fails
-	if m.applied < first+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
+	last, _ := m.storage.Snapshot() // never fails
+	if m.applied < last.GetMetadata().GetIndex()+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
 		return nil
 	}
 	if m.compact, err = m.storage.CreateSnapshot(m.applied, m.config, encodeJSON(m.topology)); err != nil {
 		return err
 	}
-	return m.storage.Compact(m.applied)
+	if first, _ := m.storage.FirstIndex(); m.applied >= first+entriesPerSnapshot/2 {
+		return m.storage.Compact(m.applied - entriesPerSnapshot/2)
+	}
+	return nil
 }
 
 func snapshotOf(topology *Topology, config *raftpb.ConfState, index, term uint64) *raftpb.Snapshot {
@@ -205,7 +231,27 @@ func (m *Machine) isPlausible(message *raftpb.Message) bool {
 	return true
 }
 
-func (m *Machine) leader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }
+func (m *Machine) raftLeader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }
+
+// leader is zero while nothing can be decided. Raft tells that only to a voter.
+func (m *Machine) leader() NodeID {
+	leader := m.raftLeader()
+	if m.isVoter(m.Node.ID) {
+		return leader
+	}
+	if beat := m.heard(leader); beat != nil && beat.Leader == leader {
+		return leader
+	}
+	return 0
+}
+
+// Deputy returns the address of a node that hears every other, unless this one does itself or there is none.
+func (m *Machine) Deputy() string {
+	if m.topology == nil || m.isVoter(m.Node.ID) || !m.topology.IsCluster && !m.Node.Witness {
+		return ""
+	}
+	return m.addressOf(m.leader())
+}
 
 func (m *Machine) isVoter(id NodeID) bool { return slices.Contains(m.config.GetVoters(), uint64(id)) }
 
@@ -231,5 +277,5 @@ func (m *Machine) isDue(subject string) bool {
 }
 
 func (m *Machine) proposeShard(index int, next Shard, event Event) {
-	m.propose(fmt.Sprint("shard ", index, " version ", next.Version), change{Shard: &shardChange{index, next}, Event: event})
+	m.propose(fmt.Sprint("shard ", index, " version ", next.Version), change{Shard: &shardChange{Index: index, Next: next}, Event: event})
 }

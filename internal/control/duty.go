@@ -32,11 +32,14 @@ const (
 //   - It takes only replicas of the same epoch, and each must first make its log a
 //     prefix of the leader's.
 type Duty struct {
-	Role      Role
-	Epoch     uint64
-	Primary   string // the address to follow
-	Admission Admission
-	Turn      uint64 // tells one reason for Frozen from the next
+	Role  Role
+	Self  Member // changes when the data is to be another shard's
+	Epoch uint64
+	// HandedOver is an epoch that this node has led and then given up with all of its log committed, so that no reply is in doubt.
+	HandedOver uint64
+	Primary    string // the address to follow
+	Admission  Admission
+	Turn       uint64 // tells one reason for Frozen from the next
 }
 
 // Gate says which replies a primary may release. It is put into effect before any message is sent.
@@ -55,13 +58,13 @@ func (m *Machine) Duty() Duty {
 	shard, l := m.shard(), m.leadership
 	switch {
 	case shard == nil || shard.Epoch == 0:
-		return Duty{}
+		return Duty{Self: m.self()}
 	case l == nil && shard.Primary.Node == m.Node.ID:
-		return Duty{Epoch: shard.Epoch}
+		return Duty{Self: m.self(), Epoch: shard.Epoch}
 	case l == nil:
-		return Duty{Role: Follow, Epoch: shard.Epoch, Primary: m.addressOf(shard.Primary.Node)}
+		return Duty{Role: Follow, Self: m.self(), Epoch: shard.Epoch, HandedOver: m.handedOver, Primary: m.addressOf(shard.Primary.Node)}
 	}
-	duty := Duty{Role: Lead, Epoch: l.epoch, Turn: l.handOvers}
+	duty := Duty{Role: Lead, Self: m.self(), Epoch: l.epoch, Turn: l.handOvers}
 	switch {
 	case l.handOver != nil && m.now-l.handOver.startedAt < handOverPatience+clientPatience:
 	case l.handOver != nil || m.now-l.servedAt >= clientPatience:
@@ -71,6 +74,9 @@ func (m *Machine) Duty() Duty {
 	}
 	return duty
 }
+
+// Leads returns the epoch in which this node is its shard's primary, or zero.
+func (m *Machine) Leads() uint64 { return m.Gate().Epoch }
 
 // Gate may change with any call that tells the Machine something.
 func (m *Machine) Gate() Gate {

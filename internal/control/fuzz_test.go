@@ -56,7 +56,7 @@ func TestRaftIsSparedWhatWouldStopIt(t *testing.T) {
 		{Type: new(raftpb.MsgProp)},
 		proposal(`not JSON`),
 		proposal(`{"shard": {"index": -1}}`),
-		proposal(`{"join": {"id": "7", "shard": 3}}`),
+		proposal(`{"join": {"id": "0", "shard": 3}}`),
 	} {
 		w := newGroup(t, 1, threeCopies)
 		to := w.hostOf(w.primary().machine.View().Leader)

@@ -16,51 +16,79 @@ const memberGreetInterval = time.Second
 // joining is a node's search for its group.
 type joining struct {
 	greetedAt time.Duration
+	greetings int
 	answers   map[string]*Message // the latest from each seed
-	refusal   string              // why the group will not have this node
+	meeting   *meeting
+	refusal   string // why the group will not have this node
 	refusedAt time.Duration
 }
 
 func (m *Machine) greet() {
 	interval := retryInterval
-	if m.topology != nil {
+	if m.topology != nil && m.meeting == nil {
 		interval = memberGreetInterval
 	}
 	if m.greetedAt != 0 && m.now-m.greetedAt < interval || m.topology == nil && m.local.Loading {
 		return
 	}
-	m.greetedAt = m.now
-	hasData := m.local.Digest != "" || m.topology != nil && m.local.LogEnd > 0
-	mayLeave := m.topology != nil && m.applied == foundingIndex && !m.local.Loading
-	for _, seed := range m.Seeds {
-		m.sendTo(seed, Message{Hello: &Hello{Seed: seed, Seeds: m.Seeds, HasData: hasData, MayLeave: mayLeave}})
+	m.greetedAt, m.greetings = m.now, m.greetings+1
+	hello, seeds := Hello{Seeds: m.Seeds, IsCluster: m.Formation.IsCluster, Brings: Belongings{Incarnation: m.self().Incarnation}}, m.Seeds
+	hello.HasData = m.local.Digest != "" || m.topology != nil && m.local.LogEnd > 0
+	hello.MayLeave = m.topology != nil && m.applied == foundingIndex && !m.local.Loading
+	switch {
+	case m.meeting != nil:
+		m.askToMeet(hello.Brings)
+		return
+	case m.topology == nil && len(seeds) == 0 && m.newStart == nil:
+		m.foundAlone()
+	case m.topology != nil && len(seeds) > 0 && m.leader() != 0: // all to all would not scale
+		hello.Seeds, seeds = nil, seeds[m.greetings%len(seeds):][:1]
+	}
+	for _, seed := range seeds {
+		hello.Seed = seed
+		m.sendTo(seed, Message{Hello: new(hello)})
 	}
 }
 
 func (m *Machine) answer(message *Message, isOurs bool) {
 	from, hello := message.From, message.Hello
-	answer := &Answer{Seed: hello.Seed, Seeds: m.Seeds, Local: m.local, Incarnation: m.Identity.Incarnation}
+	answer := &Answer{Seed: hello.Seed, Local: m.local, Incarnation: m.self().Incarnation, Formation: m.Formation}
 	switch {
 	case m.newStart != nil:
 		return // it would say that it has no group
-	case m.topology == nil || isOurs:
+	case m.topology == nil:
+		answer.Seeds = m.Seeds
+	case isOurs:
 	case m.topology.Node(from.ID) != nil:
-		term, _ := m.storage.Term(m.applied) // it has that much
-		answer.Welcome = encode(snapshotOf(m.topology, m.config, m.applied, term))
+		answer.Welcome = encode(m.snapshot())
+	case !from.Witness && hello.IsCluster != m.topology.IsCluster:
+		answer.Refusal = whyMismatched(m.topology.IsCluster)
+	case hello.Meets:
+		answer.Refusal = m.considerJoining(from, hello)
 	case message.Group != "" && (!hello.MayLeave || !slices.Equal(hello.Seeds, m.Seeds)):
 		answer.Refusal = fmt.Sprintf("%s belongs to another group; to join that one, start this node with an empty data folder", m.Node.Address)
 	case hello.HasData:
 		answer.Refusal = "this node holds data of its own, which joining would erase; start it with an empty data folder"
 	default:
-		answer.Refusal = m.considerJoining(from, hello.Seeds)
+		answer.Refusal = m.considerJoining(from, hello)
 	}
 	m.sendTo(from.Address, Message{To: from.ID, Answer: answer})
+}
+
+func whyMismatched(isCluster bool) string {
+	if isCluster {
+		return "the group is a cluster: start this node with cluster-enabled yes"
+	}
+	return "the group is not a cluster: start this node without cluster-enabled"
 }
 
 func (m *Machine) takeAnswer(message *Message, isOurs bool) {
 	answer := message.Answer
 	if answer.Refusal != "" {
 		m.refusal, m.refusedAt = answer.Refusal, m.now
+	}
+	if m.meeting != nil && answer.Seed == m.meeting.address {
+		m.meeting.refusal = answer.Refusal
 	}
 	switch {
 	case isOurs || m.newStart != nil:
@@ -83,10 +111,14 @@ func (m *Machine) takeAnswer(message *Message, isOurs bool) {
 func (m *Machine) takeWelcome(encoded []byte) {
 	var snapshot raftpb.Snapshot
 	var offered Topology
-	if proto.Unmarshal(encoded, &snapshot) != nil || json.Unmarshal(snapshot.GetData(), &offered) != nil || !offered.isUsable() || offered.Node(m.Node.ID) == nil {
+	if proto.Unmarshal(encoded, &snapshot) != nil || json.Unmarshal(snapshot.GetData(), &offered) != nil || offered.Node(m.Node.ID) == nil {
 		return
 	}
 	if at := snapshot.GetMetadata(); at.GetIndex() < foundingIndex || len(at.GetConfState().GetVoters()) == 0 {
+		return
+	}
+	if m.meeting != nil {
+		m.concludeMeeting(&snapshot, &offered)
 		return
 	}
 	if m.topology != nil && (m.applied > foundingIndex || snapshot.GetMetadata().GetIndex() == foundingIndex) {
@@ -96,63 +128,4 @@ func (m *Machine) takeWelcome(encoded []byte) {
 		return
 	}
 	m.newStart, m.refusal = &snapshot, ""
-}
-
-// whyNotFound returns what a node without a group is waiting for, or nothing if it is to found one.
-func (m *Machine) whyNotFound() string {
-	var holder *Message
-	seen := make(map[NodeID]string)
-	for _, seed := range m.Seeds {
-		if a := m.answers[seed]; a != nil && a.Group != "" {
-			return "it waits for the group of " + seed + " to take it in, which needs a majority of that group's voters"
-		}
-	}
-	for _, seed := range m.Seeds {
-		switch a := m.answers[seed]; {
-		case a == nil:
-			return seed + " has not answered, and a group is founded only once every peer has"
-		case a.From.Shard != 0:
-			return seed + " is to hold a shard that a new group does not have"
-		case a.Answer.Local.Loading:
-			return seed + " is loading its data"
-		case !slices.Equal(slices.Sorted(slices.Values(a.Answer.Seeds)), slices.Sorted(slices.Values(m.Seeds))) || a.Answer.Seeds[0] != m.Seeds[0]:
-			return seed + " has another list of peers; give all the same one"
-		case seen[a.From.ID] != "":
-			return seed + " and " + seen[a.From.ID] + " are the same node, or have copies of one data folder"
-		case a.Answer.Local.Digest != "" && holder != nil && holder.Answer.Local.Digest != a.Answer.Local.Digest:
-			return seed + " and " + holder.Answer.Seed + " hold different data; start one of them with an empty data folder"
-		case a.Answer.Local.Digest != "":
-			holder = a
-		}
-		seen[m.answers[seed].From.ID] = seed
-	}
-	switch {
-	case !slices.ContainsFunc(m.Seeds, func(seed string) bool { return !m.answers[seed].From.Witness }):
-		return "every peer is a sentinel, and none holds data"
-	case m.answers[m.Seeds[0]].From.ID != m.Node.ID:
-		return "it waits for " + m.Seeds[0] + ", the first of the peers, to found the group"
-	}
-	return ""
-}
-
-const foundingIndex = 1
-
-// found makes all the peers members at once. So nothing is decided, and nothing written, until a majority of the voters has joined.
-func (m *Machine) found() {
-	topology, config := &Topology{Group: m.NewGroup(), Shards: make([]Shard, 1)}, new(raftpb.ConfState)
-	hasData := slices.ContainsFunc(m.Seeds, func(seed string) bool { return m.answers[seed].Answer.Local.Digest != "" })
-	for i, seed := range m.Seeds {
-		a, shard := m.answers[seed], &topology.Shards[0]
-		topology.Nodes = append(topology.Nodes, a.From)
-		if !a.From.Witness && (a.Answer.Local.Digest != "") == hasData {
-			shard.InSync = append(shard.InSync, Member{a.From.ID, a.Answer.Incarnation})
-		}
-		if i < votersFor(len(m.Seeds)) {
-			config.Voters = append(config.Voters, uint64(a.From.ID))
-		} else {
-			config.Learners = append(config.Learners, uint64(a.From.ID))
-		}
-	}
-	topology.Events = []Event{m.event("founded", "%s has founded the group, with %d nodes", m.Node.Address, len(m.Seeds))}
-	m.newStart = snapshotOf(topology, config, foundingIndex, 1)
 }

@@ -14,6 +14,9 @@
 // has echoed a beat of its within a lease, and a successor, which is one of
 // them, serves only once a lease has passed since its own last echo.
 //
+// A cluster is a group with several shards, whose slots are in the topology too. moves.go
+// says how they change hands, and followers.go and beats.go how it grows to thousands of nodes.
+//
 // A Machine has no socket, disk, clock or goroutine. It is told what happens,
 // and is then asked what to send, what to save, and what the data must do. The
 // server and the simulation differ only in who does those things.
@@ -21,6 +24,7 @@ package control
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -28,8 +32,9 @@ import (
 // Times are by a clock that starts anywhere above zero, never goes back, and counts suspension.
 const (
 	// TickInterval is how often Tick is to be called.
-	TickInterval = 10 * time.Millisecond
-	beatInterval = 50 * time.Millisecond
+	TickInterval    = 10 * time.Millisecond
+	beatInterval    = 50 * time.Millisecond
+	farBeatInterval = 3 * beatInterval
 
 	// A node that has been silent for this long is taken for gone. It is under a
 	// lease, so that a successor is in place by the time that it may serve.
@@ -62,11 +67,14 @@ func (id Identity) AtBoot(unsafe bool) Identity {
 
 // Config is what a Machine starts with.
 type Config struct {
-	Identity Identity
-	Node     Node     // its ID is the identity's
-	Seeds    []string // addresses; the node at the first may found a group
-	NewGroup func() string
-	WallTime func() time.Time
+	Identity  Identity
+	Node      Node     // its ID is the identity's
+	Seeds     []string // addresses; the node at the first may found a group. Without any, the node founds one alone.
+	Formation Formation
+	// ReplaceAfter is the silence after which others take a node's parts. Zero is never.
+	ReplaceAfter time.Duration
+	NewGroup     func() string
+	WallTime     func() time.Time
 }
 
 // Machine is one node's part in its group. It is not safe for concurrent use.
@@ -80,10 +88,12 @@ type Machine struct {
 	consensus
 	topology *Topology // as saved; nil until the node has joined
 	joining
-	peers    map[NodeID]*peer
-	beatAt   time.Duration
-	proposed map[string]time.Duration // when each was last proposed, by subject
-	epochs   map[NodeID]sighting      // that their primaries have yet to take up
+	peers                       map[NodeID]*peer
+	beatAt, farBeatAt, tendedAt time.Duration
+	gist                        gist // of the last beat
+	hearsay                     Hearsay
+	proposed                    map[string]time.Duration // when each was last proposed, by subject
+	epochs                      map[NodeID]sighting      // that their primaries have yet to take up
 
 	// Of the node's own shard:
 	spentEpoch  uint64 // an earlier process may have led in it
@@ -91,6 +101,7 @@ type Machine struct {
 	echo        time.Duration // of the primary's last beat in this epoch
 	echoedAt    time.Duration // in any epoch
 	leadership  *leadership
+	handedOver  uint64 // the last epoch that the node ended itself
 }
 
 // Start returns the machine of a node that has saved nothing, or all of saved.
@@ -103,6 +114,9 @@ func Start(config Config, saved Save, now time.Duration) (*Machine, error) {
 	m.spentEpoch = ^uint64(0)
 	if err := m.restore(saved); err != nil {
 		return nil, fmt.Errorf("the group's state is damaged: %w", err)
+	}
+	if t := m.topology; t != nil && !m.Node.Witness && t.IsCluster != m.Formation.IsCluster {
+		return nil, errors.New(whyMismatched(t.IsCluster))
 	}
 	if m.spentEpoch = 0; m.shard() != nil {
 		m.spentEpoch = m.shard().Epoch
@@ -125,11 +139,26 @@ func (m *Machine) Tick(now time.Duration, local Local) {
 	}
 	if m.leader() == m.Node.ID {
 		m.watchShards()
-		m.reconcileVoters()
+		m.tend()
 	}
 	if m.now-m.beatAt >= beatInterval {
 		m.beat()
 	}
+}
+
+// tend is the Raft leader's work that is in no hurry.
+func (m *Machine) tend() {
+	if m.leaving || m.now-m.tendedAt >= beatInterval {
+		m.tendedAt = m.now
+		m.reconcileVoters()
+		m.staffShards()
+	}
+}
+
+// Describe changes what the node says of itself.
+func (m *Machine) Describe(node Node) {
+	node.ID = m.Node.ID
+	m.Node = node.placedAs(&m.Node)
 }
 
 // advance does not hold a stall of this node against the others.
@@ -197,7 +226,9 @@ func (m *Machine) addressOf(id NodeID) (address string) {
 	return address
 }
 
-func (m *Machine) self() Member { return m.Identity.Member }
+func (m *Machine) self() Member {
+	return Member{m.Node.ID, m.Identity.Incarnation + m.Node.Reassignments}
+}
 
 // shard returns the record of the node's own shard, or nil if it is to hold no data.
 func (m *Machine) shard() *Shard {
@@ -209,12 +240,21 @@ func (m *Machine) shard() *Shard {
 
 // adopt acts on a topology that has been saved. This is where a node is fenced.
 func (m *Machine) adopt(next *Topology) {
-	before := m.shard()
-	m.topology = next
+	var before *Shard
+	if m.topology != nil && m.topology.Group == next.Group {
+		before = m.shard()
+	}
+	was := m.self()
+	if m.topology = next; next.Node(m.Node.ID) != nil {
+		m.Node = m.Node.placedAs(next.Node(m.Node.ID))
+	}
 	switch shard := m.shard(); {
 	case shard == nil:
 		m.leadership = nil
-	case before == nil || before.Epoch != shard.Epoch:
+	case before == nil || before.Epoch != shard.Epoch || was != m.self():
+		if l := m.leadership; l != nil && before != nil && l.handOver != nil && l.handOver.isProposed && shard.Planned && shard.Version == before.Version+1 {
+			m.handedOver = l.epoch
+		}
 		m.leadership, m.echo, m.epochSeenAt = nil, 0, m.now
 		if shard.Primary == m.self() && shard.Epoch > m.spentEpoch {
 			m.takeLead(shard)

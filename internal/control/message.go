@@ -45,6 +45,13 @@ type Beat struct {
 	SentAt      time.Duration `json:"sent_at"`
 	Leaving     bool          `json:"leaving,omitempty"`
 
+	// What the sender knows of the group's decisions.
+	Leader  NodeID `json:"leader,omitempty"`
+	Term    uint64 `json:"term"`
+	Applied uint64 `json:"applied"`
+	Layout  uint64 `json:"layout"`
+	Hearsay
+
 	// The rest is about this epoch of the sender's shard.
 	Epoch    uint64        `json:"epoch"`
 	Echo     time.Duration `json:"echo,omitempty"`     // the SentAt of the primary's last beat
@@ -54,21 +61,32 @@ type Beat struct {
 	Resigns  string        `json:"resigns,omitempty"` // why the primary asks to be replaced
 }
 
+// Hearsay is what Raft's leader tells those who hear only their own shard and the voters.
+type Hearsay struct {
+	Silent []NodeID `json:"silent,omitempty"`
+	Down   []int    `json:"down,omitempty"` // shards that do not serve
+}
+
 // Hello asks whoever is at one of the sender's seeds about its group.
 type Hello struct {
-	Seed    string   `json:"seed"`
-	Seeds   []string `json:"seeds"`
-	HasData bool     `json:"has_data,omitempty"`
+	Seed      string     `json:"seed"`
+	Seeds     []string   `json:"seeds,omitempty"`
+	IsCluster bool       `json:"cluster,omitempty"`
+	HasData   bool       `json:"has_data,omitempty"`
+	Brings    Belongings `json:"brings"`
+	// Meets says that an operator has told the sender, a cluster of its own, to join this one.
+	Meets bool `json:"meets,omitempty"`
 	// MayLeave says that the sender's group has never decided anything.
 	MayLeave bool `json:"may_leave,omitempty"`
 }
 
 // Answer follows a Hello, or a beat from a node that is not a member.
 type Answer struct {
-	Seed        string   `json:"seed,omitempty"`
-	Seeds       []string `json:"seeds,omitempty"`
-	Local       Local    `json:"local"`
-	Incarnation uint64   `json:"incarnation"`
+	Seed        string    `json:"seed,omitempty"`
+	Seeds       []string  `json:"seeds,omitempty"`
+	Local       Local     `json:"local"`
+	Incarnation uint64    `json:"incarnation"`
+	Formation   Formation `json:"formation,omitzero"`
 
 	Welcome []byte `json:"welcome,omitempty"` // a Raft snapshot in which the asker is a member
 	Refusal string `json:"refusal,omitempty"`

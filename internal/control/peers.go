@@ -8,14 +8,18 @@ import (
 // peer is what a node has heard from another.
 type peer struct {
 	address string
-	boot    uint64 // in which it had that address
-	beat    *Beat  // the latest, if any
-	heardAt time.Duration
+	boot    uint64        // in which it had that address
+	beat    *Beat         // the latest, if any
+	heardAt time.Duration // or when it was first listened for
+
+	// Of a node that is not a voter, on Raft's leader:
+	fed                 uint64
+	refedAt, snapshotAt time.Duration
 }
 
 func (m *Machine) peer(id NodeID) *peer {
 	if m.peers[id] == nil {
-		m.peers[id] = new(peer)
+		m.peers[id] = &peer{heardAt: m.now}
 	}
 	return m.peers[id]
 }
@@ -47,6 +51,11 @@ func (m *Machine) live(id NodeID) *Beat {
 	if id == m.Node.ID {
 		return m.ownBeat()
 	}
+	return m.heard(id)
+}
+
+// heard is live for another node.
+func (m *Machine) heard(id NodeID) *Beat {
 	if p := m.peers[id]; p != nil && p.beat != nil && m.now-p.heardAt < silence {
 		return p.beat
 	}
@@ -62,67 +71,30 @@ func (m *Machine) liveMember(member Member) *Beat {
 }
 
 // isSilent is false for a node that has not yet had the time to be heard.
-func (m *Machine) isSilent(id NodeID) bool { return m.live(id) == nil && m.now-m.startedAt >= silence }
-
-func (m *Machine) ownBeat() *Beat {
-	beat := &Beat{Local: m.local, Incarnation: m.Identity.Incarnation, Boot: m.Identity.Boot, SentAt: m.now, Leaving: m.leaving}
-	shard := m.shard()
-	if shard == nil {
-		return beat
+func (m *Machine) isSilent(id NodeID) bool {
+	if !m.isInEarshot(id) {
+		return slices.Contains(m.hearsay.Silent, id)
 	}
-	switch beat.Epoch = shard.Epoch; {
-	case m.leadership != nil:
-		beat.Serves, beat.Resigns = m.Gate().LeaseUntil > m.now, m.leadership.resigns
-		for _, member := range shard.InSync {
-			if p := m.peers[member.Node]; member != m.self() && p != nil && m.now-p.heardAt >= silence/2 {
-				beat.Unheard = append(beat.Unheard, member.Node)
-			}
-		}
-	case shard.Primary.Node == m.Node.ID:
-		beat.Resigns = restarted
-	default:
-		primary := m.live(shard.Primary.Node)
-		beat.Echo = m.echo
-		beat.Suspects = m.isSilent(shard.Primary.Node) || primary != nil && primary.Epoch == shard.Epoch && primary.Resigns != ""
-	}
-	return beat
+	return id != m.Node.ID && m.now-max(m.startedAt, m.peer(id).heardAt) >= silence
 }
 
-// beat reaches the voters and the other copies of the shard; a voter's reaches everyone.
-func (m *Machine) beat() {
-	m.beatAt = m.now
-	beat := m.ownBeat()
-	for _, node := range m.topology.Nodes {
-		if node.ID != m.Node.ID && (m.isVoter(node.ID) || m.isVoter(m.Node.ID) || node.Shard == m.Node.Shard) {
-			m.send(node.ID, Message{Beat: beat})
-		}
-	}
+// isLost reports a silence so long that the node is not counted on to return.
+func (m *Machine) isLost(id NodeID) bool {
+	return m.ReplaceAfter > 0 && m.isSilent(id) && m.now-max(m.startedAt, m.peer(id).heardAt) >= m.ReplaceAfter
 }
 
-func (m *Machine) hear(from Node, beat *Beat) {
-	p := m.peer(from.ID)
-	if last := p.beat; last != nil && (beat.Boot < last.Boot || beat.Boot == last.Boot && beat.SentAt < last.SentAt) {
-		return
+// isInEarshot reports whether a node beats to this one.
+func (m *Machine) isInEarshot(id NodeID) bool {
+	return m.isVoter(m.Node.ID) || m.isVoter(id) || m.isMate(id) || id == m.Node.ID || m.topology.Node(id) == nil
+}
+
+func (m *Machine) isServing(index int) bool {
+	shard := &m.topology.Shards[index]
+	if !m.isInEarshot(shard.Primary.Node) {
+		return !slices.Contains(m.hearsay.Down, index)
 	}
-	p.beat, p.heardAt = beat, m.now
-	if m.topology.Node(from.ID) == nil {
-		if refusal := m.considerJoining(from, nil); refusal != "" {
-			m.send(from.ID, Message{Answer: &Answer{Refusal: refusal}})
-		}
-		return
-	}
-	switch shard := m.shard(); {
-	case shard == nil || from.Witness || from.Shard != m.Node.Shard || beat.Epoch != shard.Epoch:
-	case m.leadership != nil:
-		m.takeEcho(Member{from.ID, beat.Incarnation}, beat.Echo)
-		if beat.Echo == 0 { // it has just taken up the epoch, and the lease need not wait for the next beat
-			m.send(from.ID, Message{Beat: m.ownBeat()})
-		}
-	case slices.Contains(beat.Unheard, m.Node.ID): // an echo would only put off the time when this node may serve
-	case from.ID == shard.Primary.Node && beat.Resigns != restarted && beat.SentAt > m.echo:
-		m.echo, m.echoedAt = beat.SentAt, m.now
-		m.send(from.ID, Message{Beat: m.ownBeat()})
-	}
+	beat := m.liveMember(shard.Primary)
+	return beat != nil && beat.Epoch == shard.Epoch && beat.Serves
 }
 
 // countLiveVoters counts those that this node hears.

@@ -36,6 +36,7 @@ type leadership struct {
 
 	handOver  *handOver
 	handOvers uint64
+	departure departure
 
 	hasServed bool
 	servedAt  time.Duration // or when the epoch began
@@ -134,11 +135,12 @@ func (m *Machine) lead() {
 	if m.now-l.recentAt >= beatInterval {
 		l.recentCommit, l.recentAt = max(l.commit, l.start), m.now
 	}
+	m.continueMove()
 	l.resigns = m.reasonToResign()
 }
 
 func (m *Machine) decide(next Shard, event Event) {
-	m.leadership.undecided = &change{Shard: &shardChange{m.Node.Shard, next}, Event: event}
+	m.leadership.undecided = &change{Shard: &shardChange{Index: m.Node.Shard, Next: next}, Event: event}
 	m.leadership.proposedAt = m.now
 }
 
@@ -218,7 +220,7 @@ func (m *Machine) admit() {
 }
 
 func (m *Machine) findJoiner() *Member {
-	for _, node := range m.topology.copiesOf(m.Node.Shard) {
+	for _, node := range m.topology.CopiesOf(m.Node.Shard) {
 		beat := m.live(node.ID)
 		if beat == nil {
 			continue
@@ -234,7 +236,7 @@ func (m *Machine) findJoiner() *Member {
 // reasonToResign is empty while the primary can commit, or can get there by dropping and admitting replicas.
 func (m *Machine) reasonToResign() string {
 	l, heard := m.leadership, 0
-	for _, node := range m.topology.copiesOf(m.Node.Shard) {
+	for _, node := range m.topology.CopiesOf(m.Node.Shard) {
 		if !m.isSilent(node.ID) {
 			heard++
 		}

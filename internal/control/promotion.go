@@ -2,6 +2,7 @@ package control
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -39,8 +40,15 @@ func (m *Machine) candidates(shard *Shard) (found []candidate) {
 func (m *Machine) watchShards() {
 	for index := range m.topology.Shards {
 		shard := &m.topology.Shards[index]
-		if cause := m.whyReplace(shard); cause != "" && !m.promote(index, cause) {
+		if len(m.topology.CopiesOf(index)) == 0 {
+			continue
+		}
+		switch cause := m.whyReplace(shard); {
+		case cause == "" || m.promote(index, cause):
+		case m.topology.HoldsData(index):
 			m.promoteAfterLoss(index)
+		default:
+			m.promoteAny(index)
 		}
 	}
 }
@@ -48,7 +56,7 @@ func (m *Machine) watchShards() {
 // whyReplace leaves a primary that it can hear to judge for itself, since that may still drop the replicas that it cannot reach.
 func (m *Machine) whyReplace(shard *Shard) string {
 	if shard.Epoch == 0 {
-		return "the group is new"
+		return "it is the first"
 	}
 	switch beat := m.live(shard.Primary.Node); {
 	case m.topology.Node(shard.Primary.Node) == nil:
@@ -98,7 +106,7 @@ func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
 	mayServe := func(c candidate) bool { return c.Priority != 0 || c.Node == shard.Announced }
 	// One that may never serve can still bring a copy that may into sync.
 	couldInherit := func(node Node) bool { beat := m.live(node.ID); return beat.couldLead() && beat.Priority != 0 }
-	if len(candidates) == 0 || !slices.ContainsFunc(candidates, mayServe) && !slices.ContainsFunc(m.topology.copiesOf(index), couldInherit) {
+	if len(candidates) == 0 || !slices.ContainsFunc(candidates, mayServe) && !slices.ContainsFunc(m.topology.CopiesOf(index), couldInherit) {
 		return false
 	}
 	// A copy that is loading may have the longest log, and no time is lost while the shard could not commit without it.
@@ -112,8 +120,26 @@ func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
 	}
 	next := shard.promoting(longest.Member)
 	next.Interim = longest.Priority != preferred.Priority || !mayServe(longest)
-	m.proposeShard(index, next, m.event("failover", "%s is the primary, as %s", m.topology.nameOf(longest.Node), cause))
+	next.Planned = shard.Epoch == 0 // no earlier primary has a lease
+	var event Event
+	if m.topology.IsInUse(index) {
+		event = m.event("failover", "%s is the primary%s, as %s", m.topology.nameOf(longest.Node), m.topology.ofShard(index), cause)
+	}
+	m.proposeShard(index, next, event)
 	return true
+}
+
+// promoteAny is for a shard that has no keys to lose.
+func (m *Machine) promoteAny(index int) {
+	shard := &m.topology.Shards[index]
+	for _, node := range m.topology.CopiesOf(index) {
+		if beat := m.live(node.ID); beat.couldLead() && beat.Epoch == shard.Epoch {
+			next := shard.promoting(Member{node.ID, beat.Incarnation})
+			next.InSync, next.Planned = []Member{next.Primary}, true
+			m.propose(fmt.Sprint("shard ", index, " version ", next.Version), change{Shard: &shardChange{index, next, true}})
+			return
+		}
+	}
 }
 
 // promoteAfterLoss acts once every in-sync copy is known to have lost its incarnation,
@@ -134,8 +160,9 @@ func (m *Machine) promoteAfterLoss(index int) {
 		return
 	}
 	var copies []candidate // one that was out of sync may have more than the others have kept
-	for _, node := range m.topology.copiesOf(index) {
-		if beat := m.live(node.ID); beat.couldLead() {
+	for _, node := range m.topology.CopiesOf(index) {
+		isInSync := slices.ContainsFunc(shard.InSync, func(member Member) bool { return member.Node == node.ID })
+		if beat := m.live(node.ID); beat.couldLead() && (isInSync || node.Reassignments == 0) { // or its log may be another shard's
 			copies = append(copies, candidate{Member{node.ID, beat.Incarnation}, beat.Local})
 		}
 	}

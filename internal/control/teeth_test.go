@@ -13,16 +13,18 @@ import (
 // Each mutant takes one rule out of a copy of the source, in which MUTANT tells whether it is that one's turn.
 var mutants = []struct{ name, file, from, to string }{
 	{
-		"fencing_of_echoes", "peers.go", "	case shard == nil || from.Witness ||",
+		"fencing_of_echoes", "beats.go", "	case shard == nil || !m.isMate(from.ID) ||",
 		`	case MUTANT && shard != nil && beat.Epoch < shard.Epoch && beat.Echo == 0:
 			echo := m.ownBeat()
 			echo.Epoch, echo.Echo = beat.Epoch, beat.SentAt
 			m.send(from.ID, Message{Beat: echo})
-		case shard == nil || from.Witness ||`,
+		case shard == nil || !m.isMate(from.ID) ||`,
 	},
-	{"fencing_of_the_record", "topology.go", "t.Shards[c.Shard.Index].Version == c.Shard.Next.Version:", `
-		(t.Shards[c.Shard.Index].Version == c.Shard.Next.Version || MUTANT && t.Shards[c.Shard.Index].Epoch > c.Shard.Next.Epoch):
-		c.Shard.Next.Version = t.Shards[c.Shard.Index].Version`},
+	{"fencing_of_the_record", "change.go", "	if !t.hasShard(c.Index) ||", `
+		if MUTANT && t.Shards[c.Index].Epoch > c.Next.Epoch {
+			c.Next.Version = t.Shards[c.Index].Version
+		}
+		if !t.hasShard(c.Index) ||`},
 	{"fencing_of_a_restarted_primary", "machine.go", "shard.Epoch > m.spentEpoch {", "(MUTANT || shard.Epoch > m.spentEpoch) {"},
 	{"lease_wait", "primary.go", "if !shard.Planned {", "if !shard.Planned && !MUTANT {"},
 	{"admission_wait", "primary.go", "joiner != nil {\n\t\treturn append(", "joiner != nil && !MUTANT {\n\t\treturn append("},

@@ -1,9 +1,12 @@
 package control
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -11,6 +14,9 @@ import (
 type NodeID uint64
 
 func (id NodeID) String() string { return fmt.Sprintf("%016x", uint64(id)) }
+
+// Long has the 40 digits of Redis's IDs.
+func (id NodeID) Long() string { return id.String() + strings.Repeat("0", 24) }
 
 // MarshalText spares programs that read JSON a number that they would round.
 func (id NodeID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
@@ -35,13 +41,28 @@ type Node struct {
 	Address         string `json:"address"`
 	SentinelAddress string `json:"sentinel_address,omitempty"`
 	Witness         bool   `json:"witness,omitempty"` // votes, but holds no data
-	Shard           int    `json:"shard"`
+
+	// In a cluster:
+	Zone      string `json:"zone,omitempty"`
+	Hostname  string `json:"hostname,omitempty"`
+	PlainPort int    `json:"plain_port,omitempty"`
+	TLSPort   int    `json:"tls_port,omitempty"`
+
+	// These are the group's to say. Each reassignment adds to the node's incarnation, since it gives up its data.
+	Shard         int    `json:"shard"`
+	Reassignments uint64 `json:"reassignments,omitempty"`
+}
+
+// placedAs returns the node with the place that another record gives it.
+func (n Node) placedAs(record *Node) Node {
+	n.Shard, n.Reassignments = record.Shard, record.Reassignments
+	return n
 }
 
 // Shard says who may serve some data, and who has all of it that was ever acknowledged.
 type Shard struct {
 	Version uint64   `json:"version"`
-	Epoch   uint64   `json:"epoch"` // zero until the first promotion
+	Epoch   uint64   `json:"epoch"` // zero until the first promotion; no two shards share one
 	Primary Member   `json:"primary"`
 	InSync  []Member `json:"in_sync"`
 
@@ -72,28 +93,54 @@ const maxEvents = 200
 
 // Topology is the state that Raft replicates. One that has been published never changes.
 type Topology struct {
-	Group  string  `json:"group"`
-	Nodes  []Node  `json:"nodes"`
-	Shards []Shard `json:"shards"`
+	Group     string  `json:"group"`
+	Nodes     []Node  `json:"nodes"`
+	Shards    []Shard `json:"shards"`
+	LastEpoch uint64  `json:"last_epoch"`
 	// Banned were removed by an operator, and do not join again by themselves.
 	Banned []Node  `json:"banned,omitempty"`
 	Events []Event `json:"events,omitempty"`
+	Slots
+
+	nodeAt map[NodeID]int
+	copies [][]Node // by shard
+}
+
+// UnmarshalJSON refuses a topology whose parts do not fit together.
+func (t *Topology) UnmarshalJSON(encoded []byte) error {
+	type fields Topology
+	if err := json.Unmarshal(encoded, (*fields)(t)); err != nil {
+		return err
+	}
+	if !t.index() {
+		return errors.New("the topology names a shard or a slot that does not exist")
+	}
+	return nil
+}
+
+// index follows any change but one to a shard's record.
+func (t *Topology) index() (isSound bool) {
+	t.nodeAt, t.copies = make(map[NodeID]int, len(t.Nodes)), make([][]Node, len(t.Shards))
+	for at, node := range t.Nodes {
+		if node.ID == 0 || !t.hasShard(node.Shard) {
+			return false
+		}
+		if t.nodeAt[node.ID] = at; !node.Witness {
+			t.copies[node.Shard] = append(t.copies[node.Shard], node)
+		}
+	}
+	return len(t.Shards) > 0 && t.indexSlots()
 }
 
 // Node returns a node's record, or nil.
 func (t *Topology) Node(id NodeID) *Node {
-	if at := slices.IndexFunc(t.Nodes, hasID(id)); at >= 0 {
+	if at, exists := t.nodeAt[id]; exists {
 		return &t.Nodes[at]
 	}
 	return nil
 }
 
 func (t *Topology) hasShard(index int) bool { return 0 <= index && index < len(t.Shards) }
-
-// isUsable is checked of one that comes from another node.
-func (t *Topology) isUsable() bool {
-	return len(t.Shards) > 0 && !slices.ContainsFunc(t.Nodes, func(n Node) bool { return n.ID == 0 || !t.hasShard(n.Shard) })
-}
 
 func hasID(id NodeID) func(Node) bool { return func(n Node) bool { return n.ID == id } }
 
@@ -107,65 +154,35 @@ func (t *Topology) nameOf(id NodeID) string {
 	return "node " + id.String()
 }
 
-// copiesOf returns the nodes that are to hold a shard.
-func (t *Topology) copiesOf(shard int) []Node {
-	return slices.DeleteFunc(slices.Clone(t.Nodes), func(n Node) bool { return n.Witness || n.Shard != shard })
+// ofShard tells shards apart in a text, where there can be several.
+func (t *Topology) ofShard(index int) string {
+	if !t.IsCluster {
+		return ""
+	}
+	return fmt.Sprint(" of shard ", index)
+}
+
+// CopiesOf returns the nodes that are to hold a shard.
+func (t *Topology) CopiesOf(shard int) []Node { return slices.Clip(t.copies[shard]) }
+
+// HeadOf returns the node that stands for a shard: its primary, or else the likeliest next one. It is nil if none is left.
+func (t *Topology) HeadOf(shard int) *Node {
+	record, copies := &t.Shards[shard], t.copies[shard]
+	for _, member := range slices.Concat([]Member{{Node: record.Announced}}, record.InSync) {
+		if node := t.Node(member.Node); node != nil && node.Shard == shard {
+			return node
+		}
+	}
+	if len(copies) == 0 {
+		return nil
+	}
+	return &copies[0]
 }
 
 // minInSync is the size below which a shard's in-sync set is not reduced.
 func (t *Topology) minInSync(shard int) int {
-	if len(t.copiesOf(shard)) >= 3 {
+	if len(t.copies[shard]) >= 3 {
 		return 2
 	}
 	return 1
-}
-
-// change is a proposal, with one of its parts set. Raft may deliver one late or
-// twice, so each states what it expects to find, and otherwise does nothing.
-type change struct {
-	Shard *shardChange `json:"shard,omitempty"`
-
-	Join     *Node  `json:"join,omitempty"`
-	Replaces NodeID `json:"replaces,omitempty"` // with Join
-	Update   *Node  `json:"update,omitempty"`
-	Ban      NodeID `json:"ban,omitempty"`
-	Unban    NodeID `json:"unban,omitempty"`
-
-	Event Event `json:"event"`
-}
-
-// shardChange is a compare-and-set on the version in Next.
-type shardChange struct {
-	Index int   `json:"index"`
-	Next  Shard `json:"next"`
-}
-
-// applied returns the topology after a change, which is the same one if the change does not hold.
-func (t *Topology) applied(c *change) *Topology {
-	next := *t
-	next.Nodes, next.Banned = slices.Clone(t.Nodes), slices.Clone(t.Banned)
-	switch {
-	case c.Shard != nil && t.hasShard(c.Shard.Index) && t.Shards[c.Shard.Index].Version == c.Shard.Next.Version:
-		shard := c.Shard.Next
-		if shard.Version++; !shard.Interim {
-			shard.Announced = shard.Primary.Node
-		}
-		next.Shards = slices.Clone(t.Shards)
-		next.Shards[c.Shard.Index] = shard
-	case c.Join != nil && t.Node(c.Join.ID) == nil && !slices.ContainsFunc(t.Banned, hasID(c.Join.ID)) && (c.Replaces == 0 || t.Node(c.Replaces) != nil):
-		next.Nodes = append(slices.DeleteFunc(next.Nodes, hasID(c.Replaces)), *c.Join)
-	case c.Update != nil && t.Node(c.Update.ID) != nil && *t.Node(c.Update.ID) != *c.Update:
-		*next.Node(c.Update.ID) = *c.Update
-	case t.Node(c.Ban) != nil && len(t.Nodes) > 1:
-		next.Nodes, next.Banned = slices.DeleteFunc(next.Nodes, hasID(c.Ban)), append(next.Banned, *t.Node(c.Ban))
-	case slices.ContainsFunc(t.Banned, hasID(c.Unban)):
-		next.Banned = slices.DeleteFunc(next.Banned, hasID(c.Unban))
-	default:
-		return t
-	}
-	if !next.isUsable() {
-		return t
-	}
-	next.Events = append(slices.Clone(t.Events[max(0, len(t.Events)+1-maxEvents):]), c.Event)
-	return &next
 }

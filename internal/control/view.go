@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"redoubt/internal/hashslot"
 )
 
 // View is the group as one node sees it, for clients and operators.
@@ -20,14 +22,16 @@ type View struct {
 	// Problems say what is wrong, and what to do.
 	Problems []string `json:"problems,omitempty"`
 	Events   []Event  `json:"events,omitempty"`
+	Slots
 }
 
-// NodeView is a member of the group. What its beats say is as of the last one.
+// NodeView is a member of the group. What its beats say is as of the last one, and is missing if it does not beat to this node.
 type NodeView struct {
 	Node
 	Local
 	IsVoter  bool          `json:"voter"`
 	IsLive   bool          `json:"live"`
+	IsHeard  bool          `json:"heard"` // by this node itself
 	IsInSync bool          `json:"in_sync"`
 	Silence  time.Duration `json:"silence_ns"`
 }
@@ -36,8 +40,11 @@ type NodeView struct {
 type ShardView struct {
 	Epoch uint64 `json:"epoch"`
 	// Primary is where clients are sent, or zero while that is not known.
-	Primary   NodeID `json:"primary"`
+	Primary NodeID `json:"primary"`
+	// Head stands for the shard in a cluster's replies, even then.
+	Head      NodeID `json:"head"`
 	IsServing bool   `json:"serving"`
+	IsInUse   bool   `json:"in_use"` // or else its nodes are spares
 	// CanFailOver says that the loss of the primary would be mended without an operator.
 	CanFailOver bool `json:"can_fail_over"`
 }
@@ -65,15 +72,15 @@ func (m *Machine) View() View {
 	if t == nil {
 		if why := m.whyNotFound(); m.local.Loading {
 			problem("This node has no group yet, as it is loading its data")
-		} else if !isRefused && why != "" {
+		} else if !isRefused && why != "" && len(m.Seeds) > 0 {
 			problem("This node has no group yet: %s", why)
 		}
 		return v
 	}
-	v.Group, v.Leader, v.Banned, v.Events = t.Group, m.leader(), t.Banned, t.Events
+	v.Group, v.Leader, v.Banned, v.Events, v.Slots = t.Group, m.leader(), t.Banned, t.Events, t.Slots
 	for _, node := range t.Nodes {
 		v.Nodes = append(v.Nodes, m.viewOf(node))
-		if n := v.Node(node.ID); m.isSilent(node.ID) {
+		if n := &v.Nodes[len(v.Nodes)-1]; m.isSilent(node.ID) {
 			problem("%s is silent. Start it again; or replace it with an empty node at its address; or run: redoubt node dead %[1]s", node.Address)
 		} else if n.Fault != "" {
 			problem("%s cannot take writes: %s", node.Address, n.Fault)
@@ -85,11 +92,27 @@ func (m *Machine) View() View {
 	}
 	for index := range t.Shards {
 		shard, why := m.viewOfShard(index)
-		if v.Shards = append(v.Shards, shard); why != "" {
+		if v.Shards = append(v.Shards, shard); why != "" && shard.IsInUse {
 			problem("%s", why)
 		}
 	}
+	v.Problems = append(v.Problems, t.slotProblems()...)
 	return v
+}
+
+func (t *Topology) slotProblems() (problems []string) {
+	if free := hashslot.Every().Without(t.Assigned()); t.IsCluster && !free.IsEmpty() {
+		problems = append(problems, fmt.Sprintf("%d slots have no owner. Give them one with CLUSTER ADDSLOTSRANGE, or run: redis-cli --cluster create", free.Len()))
+	}
+	if t.Plan.IsRunning() && t.Plan.Setback != "" {
+		problems = append(problems, "The last move of slots was rolled back, and is being tried again: "+t.Plan.Setback)
+	}
+	for i := range t.Plan.Transfers {
+		if to := t.Plan.Transfers[i].To; !t.isFitForSlots(to) {
+			problems = append(problems, fmt.Sprintf("Slots wait to be moved until shard %d has a second copy in sync. Add a node, or run: redoubt rebalance --cancel", to))
+		}
+	}
+	return problems
 }
 
 // DownAfter is how long a node is silent before it is no longer live.
@@ -115,7 +138,9 @@ func capitalized(text string) string {
 
 func (m *Machine) viewOf(node Node) NodeView {
 	view, beat := NodeView{Node: node, IsVoter: m.isVoter(node.ID)}, m.live(node.ID)
-	if view.IsLive = beat != nil; node.ID != m.Node.ID {
+	if view.IsLive, view.IsHeard = beat != nil, m.isInEarshot(node.ID); !view.IsHeard {
+		view.IsLive, beat = !m.isSilent(node.ID), nil
+	} else if node.ID != m.Node.ID {
 		view.Silence = m.now - m.startedAt
 		if p := m.peers[node.ID]; p != nil && p.beat != nil {
 			beat, view.Silence = p.beat, max(0, m.now-p.heardAt)
@@ -132,12 +157,26 @@ func (m *Machine) viewOf(node Node) NodeView {
 
 func (m *Machine) viewOfShard(index int) (view ShardView, problem string) {
 	t, shard := m.topology, &m.topology.Shards[index]
-	primary := m.liveMember(shard.Primary)
-	view = ShardView{Epoch: shard.Epoch, Primary: shard.Announced, IsServing: primary != nil && primary.Epoch == shard.Epoch && primary.Serves}
+	view = ShardView{Epoch: shard.Epoch, Primary: shard.Announced, IsServing: m.isServing(index), IsInUse: t.IsInUse(index)}
+	subject := "The shard"
+	if t.IsCluster {
+		subject = fmt.Sprint("Shard ", index)
+	}
+	head := t.HeadOf(index)
+	if head == nil {
+		return view, subject + " has no node left. Bring one back with redoubt node add; or, to give up its keys, give its slots to another with CLUSTER ADDSLOTSRANGE"
+	}
+	view.Head = head.ID
 	if !view.IsServing && m.now-m.startedAt < silence {
 		view.Primary = 0 // the record is from before the restart, and clients had better ask another node
 	}
-	_, heirErr := m.chooseHeir(shard, 0)
+	var heirErr error
+	isHeard := m.isVoter(m.Node.ID) || m.isMate(head.ID)
+	if isHeard {
+		_, heirErr = m.chooseHeir(shard, 0)
+	} else if !slices.ContainsFunc(shard.InSync, func(member Member) bool { return member != shard.Primary && !m.isSilent(member.Node) }) {
+		heirErr = ErrNoHeir
+	}
 	live, _ := m.countLiveVoters(shard.Primary.Node)
 	hasMajority := 2*live > len(m.config.GetVoters())
 	view.CanFailOver = heirErr == nil && hasMajority
@@ -153,21 +192,23 @@ func (m *Machine) viewOfShard(index int) (view ShardView, problem string) {
 	}
 	names := cmp.Or(strings.Join(awaited, " or "), strings.Join(absent, " or "))
 	switch {
+	case !view.IsServing && !isHeard:
+		problem = subject + " has no serving primary; a voter's status says why"
 	case !view.IsServing && len(absent) == len(shard.InSync):
-		problem = fmt.Sprintf("The shard waits for %s, since no other copy is sure to have every acknowledged write. "+
-			"To go on and lose those, run: redoubt failover --force --to NODE", names)
+		problem = fmt.Sprintf("%s waits for %s, since no other copy is sure to have every acknowledged write. "+
+			"To go on and lose those, run: redoubt failover --force --to NODE", subject, names)
 	case !view.IsServing && len(shard.InSync)-len(absent) < t.minInSync(index) && len(absent) > 0:
-		problem = fmt.Sprintf("The shard waits for a second copy: for %s, or for another to catch up. "+
-			"To go on with one, declare the absent nodes dead", names)
+		problem = fmt.Sprintf("%s waits for a second copy: for %s, or for another to catch up. "+
+			"To go on with one, declare the absent nodes dead", subject, names)
 	case !view.IsServing && !slices.ContainsFunc(m.candidates(shard), func(c candidate) bool { return c.Priority != 0 || c.Node == shard.Announced }):
-		problem = "The shard waits for an in-sync copy that has loaded its data, can take writes, and has a replica-priority above 0"
+		problem = subject + " waits for an in-sync copy that has loaded its data, can take writes, and has a replica-priority above 0"
 	case !view.IsServing:
-		problem = "The shard has no serving primary just now"
+		problem = subject + " has no serving primary just now"
 	case m.leader() == 0:
 	case heirErr != nil:
-		problem = "No failover is possible: " + heirErr.Error()
+		problem = "No failover" + t.ofShard(index) + " is possible: " + heirErr.Error()
 	case !hasMajority:
-		problem = "No failover is possible: without the primary, no majority of the voters would be in reach"
+		problem = "No failover" + t.ofShard(index) + " is possible: without the primary, no majority of the voters would be in reach"
 	}
 	return view, problem
 }

@@ -59,6 +59,9 @@ func New(settings *config.Live) *Dataset {
 		stripes = min(stripes, int(c.MaxMemoryBytes/minStripeBytes)+1)
 	}
 	space, scripts := keyspace.New(c.Databases, stripes), script.New()
+	if c.Cluster.Enabled {
+		space = keyspace.NewWithSlots(stripes)
+	}
 	return &Dataset{
 		Space: space, Scripts: scripts, OnSnapshotCaughtUp: func() {}, settings: settings,
 		replayer: newReplayer(space, command.NewTable(append([]command.Family{marks, scripts.Family()}, catalog.Families...)...)),

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"redoubt/internal/keyspace"
 	"redoubt/internal/numeric"
 	"redoubt/internal/rdb"
 	"redoubt/internal/script"
@@ -41,7 +42,7 @@ func (d *Dataset) read(r io.Reader, onLibrary func([]byte) error, readKeys func(
 		}
 	}
 	if err = readKeys(in); err == nil && place.db >= int64(d.Space.Databases()) {
-		err = errTooFewDatabases(d.Space.Databases())
+		err = errTooFewDatabases(d.Space)
 	}
 	return place, err
 }
@@ -64,7 +65,7 @@ func (d *Dataset) CheckSnapshot(r io.Reader) (keys int, err error) {
 			case err != nil:
 				return err
 			case record.DB >= d.Space.Databases():
-				return errTooFewDatabases(d.Space.Databases())
+				return errTooFewDatabases(d.Space)
 			default:
 				hashes = append(hashes, maphash.Bytes(seed, record.Key)+uint64(record.DB))
 			}
@@ -77,6 +78,9 @@ func (d *Dataset) CheckSnapshot(r io.Reader) (keys int, err error) {
 	return keys, err
 }
 
-func errTooFewDatabases(databases int) error {
-	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", databases)
+func errTooFewDatabases(space *keyspace.Keyspace) error {
+	if space.HasSlots() {
+		return errors.New("it uses other databases than 0, which a cluster does not have: start without cluster-enabled")
+	}
+	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", space.Databases())
 }

@@ -13,8 +13,9 @@ import (
 // loader decodes one batch of keys while another goroutine stores the one
 // before. The two take about as long as each other.
 type loader struct {
-	in   *rdb.Reader
-	view keyspace.View
+	in    *rdb.Reader
+	space *keyspace.Keyspace
+	view  keyspace.View
 
 	filling, storing *keyBatch
 	stored           chan error // nil unless a batch is being stored
@@ -34,7 +35,7 @@ const (
 
 // loadKeys fills an empty keyspace with all that in yields, expired or not.
 func loadKeys(space *keyspace.Keyspace, in *rdb.Reader) error {
-	l := loader{in: in, view: space.NewView(nil), filling: new(keyBatch), storing: new(keyBatch)}
+	l := loader{in: in, space: space, view: space.NewView(nil), filling: new(keyBatch), storing: new(keyBatch)}
 	var err error
 	for err == nil {
 		var record *rdb.Record
@@ -49,8 +50,8 @@ func loadKeys(space *keyspace.Keyspace, in *rdb.Reader) error {
 }
 
 func (l *loader) add(record *rdb.Record) error {
-	if databases := l.view.Databases(); record.DB >= databases {
-		return errTooFewDatabases(databases)
+	if record.DB >= l.space.Databases() {
+		return errTooFewDatabases(l.space)
 	}
 	if b := l.filling; record.DB != b.db || len(b.keys) == loaderBatchKeys || len(b.bytes) >= loaderBatchBytes {
 		if err := l.handOver(); err != nil {

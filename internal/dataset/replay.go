@@ -98,8 +98,8 @@ func (r *replayer) run(request *command.Request) error {
 	r.Reply.Rewind(0)
 	err := r.Run(request.Spec, request.Args)
 	r.Keys.Logged(0)
-	if errors.Is(err, command.ErrNoSuchDatabase) {
-		err = errTooFewDatabases(r.space.Databases())
+	if errors.Is(err, command.ErrNoSuchDatabase) || err != nil && request.Spec.Name == "select" {
+		err = errTooFewDatabases(r.space)
 	}
 	if err != nil {
 		return fmt.Errorf("replaying %s from the log: %w", request.Spec.FullName, err)

@@ -53,24 +53,27 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Di
 	for _, code := range libraries {
 		out.Library(code)
 	}
+	if err := readPolitely(ctx, snapshot, d.snapshotKeysDone.Store, out.Write); err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+func readPolitely(ctx context.Context, snapshot *keyspace.Snapshot, report func(keysDone int64), take func(*rdb.Record) error) error {
 	const keysPerCheck, keysPerYield = 256, 2048
 	recorder, done := new(records.Recorder), int64(0)
-	err := snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
+	return snapshot.Read(func(db int, key []byte, value *keyspace.Value) error {
 		if done++; done%keysPerYield == 0 {
 			lowlevel.Yield() // a loop that shares this core would otherwise wait out a time slice
 		}
 		if done%keysPerCheck == 0 {
-			d.snapshotKeysDone.Store(done)
+			report(done)
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 		}
-		return out.Write(recorder.Of(db, key, value))
+		return take(recorder.Of(db, key, value))
 	})
-	if err != nil {
-		return err
-	}
-	return out.Close()
 }
 
 // contents finds what decides the version of RDB.

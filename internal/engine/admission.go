@@ -72,6 +72,11 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 	if err := w.permit(request); err != nil {
 		return err
 	}
+	if w.standing.routes != nil {
+		if err := w.route(request, queueing); err != nil {
+			return err
+		}
+	}
 	writes := flags&command.Write != 0
 	mayWrite := writes || flags&command.MayReplicate != 0 && w.diskFault == nil && (flags&command.RunsScript != 0 || w.standing.HasReplicas)
 	switch {
@@ -86,7 +91,7 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 	case w.demand.needsData && e.loading.Load():
 		return errLoading
 	case w.standing.Unavailable && (flags&usesData != 0 || usesLibraries(spec)):
-		return errUnavailable
+		return w.standing.whyUnavailable()
 	case w.standing.Frozen && !w.standing.Unavailable && flags&(usesData|command.MayReplicate) != 0:
 		return errMustWait
 	case w.standing.busy != nil && spec.Flags&command.AllowBusy == 0:
@@ -126,8 +131,9 @@ func (w *worker) reject(request *command.Request, err error) {
 		return
 	}
 	if s := w.session; request.Spec == w.engine.exec {
-		s.endTransaction()
-		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+		if s.endTransaction(); !isRedirection(err) {
+			err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
+		}
 	} else if s.transaction != nil {
 		s.transaction.failed = true
 	}

@@ -39,7 +39,7 @@ func (s *session) describe(line []byte, now time.Time) []byte {
 		flag{"O", p.monitoring}, flag{"S", p.kind == replicaClient}, flag{"M", p.kind == primaryClient},
 		flag{"P", p.isSubscriber()}, flag{"x", p.queued >= 0}, flag{"b", p.isWaiting()},
 		flag{"t", p.tracking != nil}, flag{"R", t.redirectBroken.Load()}, flag{"B", t.broadcast}, flag{"d", p.watch != nil && p.watch.broken.Load()},
-		flag{"U", s.isUnix()}, flag{"e", p.noEvict}, flag{"T", p.noTouch}), ""), "N")
+		flag{"r", p.readsReplica}, flag{"U", s.isUnix()}, flag{"e", p.noEvict}, flag{"T", p.noTouch}), ""), "N")
 	input, output := s.buffered()
 	queued := s.queuedBytes.Load()
 	if output > 0 {

@@ -103,7 +103,7 @@ func hello(c *cmd.Context) error {
 	if s.worker.standing.Role != Primary {
 		role = "replica"
 	}
-	c.Reply.BulkStrings("mode", "standalone", "role", role, "modules")
+	c.Reply.BulkStrings("mode", sessionOf(c).worker.settings.Mode(), "role", role, "modules")
 	c.Reply.Array(0)
 	return nil
 }
@@ -120,6 +120,7 @@ func reset(c *cmd.Context) error {
 	s.leaveModes()
 	s.worker.takeMail() // a client that has been told RESET expects no more messages
 	s.name, s.noEvict, s.noTouch, s.repliesOff, s.cachingChosen, s.repliesToSkip = "", false, false, false, false, 0
+	s.asking, s.readsReplica = false, false
 	s.forgetUser()
 	c.Keys.DB, c.Reply.RESP3 = 0, false
 	c.Reply.Status("RESET")

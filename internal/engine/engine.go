@@ -58,14 +58,15 @@ type Engine struct {
 	sweeper *worker // the housekeeper's
 	applier *worker // the Upstream's
 
-	standing   atomic.Pointer[Standing]
-	leaseUntil atomic.Int64
-	hurried    atomic.Bool // see HurryScripts
-	loading    atomic.Bool
-	stopping   atomic.Int32 // counts the callers of HoldWrites
-	pause      pause
-	parking    parking
-	reloads    chan struct{}
+	standing    atomic.Pointer[Standing]
+	leaseUntil  atomic.Int64
+	hurried     atomic.Bool // see HurryScripts
+	loading     atomic.Bool
+	stopping    atomic.Int32 // counts the callers of HoldWrites
+	pause       pause
+	parking     parking // for writes to be let in
+	slotParking parking // for the next Routes
+	reloads     chan struct{}
 
 	clients  clients
 	access   access
@@ -89,6 +90,7 @@ func New(parts Parts, families ...command.Family) *Engine {
 	e.caches.clients, e.caches.listeners = make(map[int64]tracker), make(map[string][]int64)
 	e.table = command.NewTable(slices.Concat(families, accessFamilies, []command.Family{
 		{Group: "connection", Commands: connectionCommands},
+		{Group: "cluster", Commands: routingCommands},
 		{Group: "transactions", Commands: transactionCommands},
 		{Group: "pubsub", Commands: pubsubCommands},
 		{Group: "server", Commands: []command.Spec{monitorCommand}},
@@ -102,7 +104,9 @@ func New(parts Parts, families ...command.Family) *Engine {
 	for range parts.Settings.Current().EventLoops {
 		e.workers = append(e.workers, newWorker(e))
 	}
-	e.standing.Store(new(Standing))
+	if e.standing.Store(new(Standing)); e.space.HasSlots() {
+		e.standing.Store(&Standing{routes: routesBeforeJoining()})
+	}
 	e.SetLease(NoLease)
 	e.loading.Store(true)
 	parts.Data.OnSnapshotCaughtUp = e.ResumeWriters

@@ -11,6 +11,7 @@ import (
 // demand is what a request needs of the server. That of EXEC is its commands' together.
 type demand struct {
 	stripes    keyspace.Stripes
+	place      command.Place
 	flags      command.Flags
 	needsData  bool // cannot run while the data loads
 	needsFresh bool // nor on a stale replica
@@ -18,13 +19,14 @@ type demand struct {
 
 func (d *demand) add(request *command.Request) {
 	d.stripes |= request.Stripes
+	d.place.Add(request.Place)
 	if spec := request.Spec; spec != nil {
 		flags := spec.Flags
 		if spec.FlagsFor != nil && request.IsRunnable() {
 			flags = spec.FlagsFor(request.Args)
 		}
 		d.flags |= flags
-		d.needsData = d.needsData || flags&command.Loading == 0
+		d.needsData = d.needsData || flags&(command.Loading|command.WithoutData) == 0
 		d.needsFresh = d.needsFresh || flags&command.Stale == 0
 	}
 }
@@ -45,8 +47,8 @@ func (w *worker) execute(request *command.Request) (answered bool) {
 	}
 
 	switch err := w.admit(request, queueing); {
-	case err != nil && errors.Is(err, errMustWait):
-		w.park()
+	case err != nil && (errors.Is(err, errMustWait) || errors.Is(err, errSlotIsHeld)):
+		w.park(err)
 		return false
 	case err != nil:
 		w.reject(request, err)
@@ -85,6 +87,9 @@ func (w *worker) repeat(previous, request *command.Request) (answered bool) {
 	}
 	if request.Stripes != w.held && (!w.tryHold(request.Stripes) || !w.runIsOpen) ||
 		e.loading.Load() || spec.Flags&command.Write != 0 && e.writersMustWait() {
+		return false
+	}
+	if routes := w.standing.routes; routes != nil && !routes.isPlain(request.Place) {
 		return false
 	}
 	w.run, w.replyStart = request, w.Reply.Mark()
@@ -145,6 +150,9 @@ func (w *worker) finishReply() {
 		if w.Reply.Rewind(w.replyStart); s.deferred != nil {
 			s.deferred.muted = true
 		}
+	}
+	if s.asking && s.transaction == nil && (s.lastCommand == nil || s.lastCommand.Name != "asking") {
+		s.asking = false
 	}
 	if s.cachingChosen && s.transaction == nil && (s.lastCommand == nil || !strings.HasPrefix(s.lastCommand.FullName, "client|")) {
 		s.cachingChosen = false

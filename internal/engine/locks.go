@@ -1,6 +1,11 @@
 package engine
 
-import "redoubt/internal/keyspace"
+import (
+	"context"
+	"time"
+
+	"redoubt/internal/keyspace"
+)
 
 // anyStripe is held for what needs no key, but must not overlap a change that is made under every lock.
 const anyStripe keyspace.Stripes = 1
@@ -32,6 +37,24 @@ func (w *worker) holdAlso(stripes keyspace.Stripes) (unbroken bool) {
 		w.hold(w.held | stripes)
 	}
 	return unbroken
+}
+
+// awaitTurn is for a writer that is not on a loop. It takes some locks once writes may run.
+func (w *worker) awaitTurn(ctx context.Context, stripes keyspace.Stripes) error {
+	for e := w.engine; ; {
+		w.hold(stripes)
+		if ctx.Err() != nil { // checked under the locks, so that nothing is applied after a promotion
+			return context.Cause(ctx)
+		}
+		if e.mayWriteUnasked() && w.standing.busy == nil {
+			return nil
+		}
+		w.endRun()
+		w.hold(0)
+		w.endTurn()
+		time.Sleep(time.Millisecond)
+		w.readClock()
+	}
 }
 
 // noteHeld reads what others change only under the locks that it matters to.

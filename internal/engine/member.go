@@ -65,10 +65,12 @@ func (c Client) AwaitGroup(wait func(ctx context.Context, reply *resp.Writer)) {
 }
 
 // CloseClients drops their held replies, and has them look for the primary again.
+// In a cluster it spares those that only look at the nodes, since tools keep such connections throughout.
 func (e *Engine) CloseClients() {
 	for _, s := range e.clients.all() {
 		seen := s.seen()
 		isSpared := seen.deferred != nil && seen.deferred.isSpared.Load() && seen.isWaiting()
+		isSpared = isSpared || e.space.HasSlots() && !s.usesData.Load() && !s.hasSubscriptions.Load()
 		_, unsentBytes := s.conn.Buffered()
 		// A replica or a peer may have asked for data first, and is not handed on until it has the reply.
 		if seen.kind == normalClient && !isSpared || seen.needs > 0 && unsentBytes > 0 {

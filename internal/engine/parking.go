@@ -1,13 +1,14 @@
 package engine
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 
 	"redoubt/internal/transport"
 )
 
-// parking holds the connections whose next command is a write that must wait.
+// parking holds the connections whose next command must wait.
 type parking struct {
 	occupied atomic.Bool
 	mu       sync.Mutex
@@ -19,28 +20,35 @@ func (e *Engine) writersMustWait() bool {
 	return e.Store.Backlogged() || e.space.SnapshotIsBehind() || e.stopping.Load() > 0 || e.pause.level.Load() != pauseNothing
 }
 
-func (w *worker) park() {
-	w.next = transport.OnWake
-	p := &w.engine.parking
+// park looks again, as the reason may have ended before anyone could see us.
+func (w *worker) park(reason error) {
+	e := w.engine
+	if w.next = transport.OnWake; errors.Is(reason, errMustWait) {
+		e.parking.add(w.session.conn)
+		e.ResumeWriters()
+	} else if e.slotParking.add(w.session.conn); e.standing.Load() != w.standing {
+		e.slotParking.wake()
+	}
+}
+
+func (p *parking) add(conn connection) {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.conns == nil {
 		p.conns = make(map[connection]struct{})
 	}
-	p.conns[w.session.conn] = struct{}{}
+	p.conns[conn] = struct{}{}
 	p.occupied.Store(true)
-	p.mu.Unlock()
-	w.engine.ResumeWriters() // the reason may have ended before anyone could see us
 }
 
 // ResumeWriters wakes parked writers, if they would now get an answer. It never blocks for long.
 func (e *Engine) ResumeWriters() {
 	if e.parking.occupied.Load() && e.pause.level.Load() == pauseNothing && (!e.writersMustWait() || e.Store.WriteRefusal() != nil) {
-		e.wakeParked()
+		e.parking.wake()
 	}
 }
 
-func (e *Engine) wakeParked() {
-	p := &e.parking
+func (p *parking) wake() {
 	p.mu.Lock()
 	conns := p.conns
 	p.conns = nil
@@ -62,7 +70,7 @@ func (e *Engine) HoldWrites() (resume func()) {
 	e.stopping.Add(1)
 	return sync.OnceFunc(func() {
 		e.stopping.Add(-1)
-		e.wakeParked() // they may be due a refusal by now
+		e.parking.wake() // they may be due a refusal by now
 	})
 }
 

@@ -65,5 +65,5 @@ func (e *Engine) endPause(until time.Time) {
 		p.level.Store(pauseNothing)
 	}
 	p.mu.Unlock()
-	e.wakeParked()
+	e.parking.wake()
 }

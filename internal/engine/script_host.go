@@ -17,6 +17,7 @@ import (
 // scriptRun is the state of a running script, which holds every lock.
 type scriptRun struct {
 	request        command.Request // the one that it is making
+	place          command.Place   // of the keys that it has declared or used
 	replyStart     resp.Mark
 	startedAt      time.Duration // by the stopwatch
 	publishedBytes int
@@ -35,7 +36,7 @@ func (s *session) RunScript(busy error, body func()) {
 		w.show(outer, *all)
 	}
 	w.dropRun()
-	w.inTransaction, w.script = true, scriptRun{replyStart: w.Reply.Mark(), startedAt: w.elapsed, busy: busy}
+	w.inTransaction, w.script = true, scriptRun{place: outer.Place, replyStart: w.Reply.Mark(), startedAt: w.elapsed, busy: busy}
 	defer func() {
 		if w.script.isLong && !w.abandoned {
 			w.endBusy()
@@ -156,7 +157,7 @@ func (s *session) Restrictions() script.Restrictions {
 	if w.paused && refusal == nil { // it was admitted as a reader, and has been replaced since
 		refusal = command.Error("ERR Writes are paused, and the function was changed into one that writes after it was sent")
 	}
-	return script.Restrictions{Write: refusal, Full: w.full, Stale: w.standing.Stale, MaxBytes: w.maxScriptBytes()}
+	return script.Restrictions{Write: refusal, Full: w.full, Stale: w.standing.Stale, InCluster: w.standing.routes != nil, MaxBytes: w.maxScriptBytes()}
 }
 
 // Log implements script.Host.

@@ -34,12 +34,14 @@ type session struct {
 	attachment    any  // see Client
 	isOnlyPeer    bool // it came in beyond maxclients
 	cachingChosen bool // CLIENT CACHING applies to the next request
+	asking        bool // likewise, or to the next transaction
 
 	// Any goroutine may use these.
 	mailbox          mailbox
 	queuedBytes      atomic.Int64
 	registeredBytes  atomic.Int64 // for watches, subscriptions and prefixes
 	hasSubscriptions atomic.Bool
+	usesData         atomic.Bool // is kept only in a cluster
 	killed           atomic.Bool
 	quitting         atomic.Bool // and so is as good as gone to those who redirect to it
 
@@ -65,7 +67,7 @@ type profile struct {
 	watch        *watch
 	tracking     *tracking
 
-	resp3, parked, monitoring, noEvict, noTouch bool
+	resp3, parked, monitoring, noEvict, noTouch, readsReplica bool
 }
 
 func (p *profile) isWaiting() bool { return p.parked || p.deferred != nil && !p.deferred.done.Load() }

@@ -29,7 +29,8 @@ type Standing struct {
 	HasReplicas    bool
 	Verbatim       bool // the log is a copy of a primary's stream, to which nothing may be added
 
-	busy error // the refusal while a long script has let go of its locks
+	busy   error   // the refusal while a long script has let go of its locks
+	routes *Routes // nil outside a cluster
 }
 
 const (
@@ -67,6 +68,13 @@ func (e *Engine) WhenNotBusy(ctx context.Context, do func()) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (s *Standing) whyUnavailable() error {
+	if s.routes != nil {
+		return ErrShardIsDown
+	}
+	return errUnavailable
 }
 
 // mayExpire reports whether a lookup may delete an expired key. A replica's are

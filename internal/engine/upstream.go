@@ -7,7 +7,6 @@ import (
 	"math"
 	"net"
 	"sync/atomic"
-	"time"
 
 	"redoubt/internal/command"
 	"redoubt/internal/dataset"
@@ -181,24 +180,6 @@ func (u *Upstream) applyUnit(ctx context.Context, unit []byte, only *command.Req
 		u.serveWaiters()
 	}
 	return nil
-}
-
-// awaitTurn takes a unit's locks once writes may run. Waiting holds the primary back, by way of TCP.
-func (u *Upstream) awaitTurn(ctx context.Context, stripes keyspace.Stripes) error {
-	for e := u.engine; ; {
-		u.hold(stripes)
-		if ctx.Err() != nil { // checked under the locks, so that nothing is applied after a promotion
-			return context.Cause(ctx)
-		}
-		if e.mayWriteUnasked() && u.standing.busy == nil {
-			return nil
-		}
-		u.endRun()
-		u.hold(0)
-		u.endTurn()
-		time.Sleep(time.Millisecond)
-		u.readClock()
-	}
 }
 
 func (u *Upstream) applyTransaction(unit []byte) error {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"redoubt/internal/hashslot"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/types"
 )
@@ -49,7 +50,7 @@ func (w *worker) serveQueue(key dbKey) (finished bool) {
 	}
 	queue.changed = false
 	for element := queue.Front(); element != nil; {
-		if !e.mayServeWaiters() {
+		if routes := e.standing.Load().routes; !e.mayServeWaiters() || routes != nil && routes.Held.Has(hashslot.Of([]byte(key.name))) {
 			e.waitersPassedOver.Store(true)
 			return true
 		}

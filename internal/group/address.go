@@ -16,38 +16,102 @@ import (
 
 const resolveTimeout = 5 * time.Second
 
-// UsesTLS follows tls-replication, or else the port that the list of peers gives for this node.
+// UsesTLS follows tls-replication or tls-cluster, or else the port that the list of peers gives for this node.
 func UsesTLS(settings *config.Config) bool {
-	return settings.Replication.TLS || settings.TLS.Port != 0 && (settings.Port == 0 || slices.ContainsFunc(settings.Group.Peers, func(peer string) bool {
+	return settings.Replication.TLS || settings.Cluster.Enabled && settings.TLS.InCluster || settings.TLS.Port != 0 && (settings.Port == 0 || slices.ContainsFunc(settings.Group.Peers, func(peer string) bool {
 		endpoint, _ := config.ParseEndpoint(peer) // it was checked when it was read
 		return endpoint.Port == settings.TLS.Port
 	}))
 }
 
-// describeSelf finds the address at which peers and clients reach this node: the one
-// that is announced, or its entry in the list of peers, or where it listens.
-func describeSelf(settings *config.Config, isWitness bool) (control.Node, error) {
-	own := config.Endpoint{Host: settings.Replication.Announce.Host, Port: settings.Port}
+// describeSelf says at which address peers and clients reach this node: the one that is announced, or else where it was found to be.
+func describeSelf(settings *config.Config, foundHost string, isWitness bool) (control.Node, error) {
+	announced, cluster := settings.Replication.Announce, &settings.Cluster
+	host, plainPort, tlsPort := cmp.Or(announced.Host, foundHost), settings.Port, settings.TLS.Port
+	port := &plainPort
 	if UsesTLS(settings) {
-		own.Port = settings.TLS.Port
+		port = &tlsPort
 	}
-	if own.Port == 0 {
+	if *port == 0 {
 		return control.Node{}, errors.New("a member of a group needs a port, or a tls-port if its peers use TLS")
 	}
-	if own.Port = cmp.Or(settings.Replication.Announce.Port, own.Port); own.Host == "" {
-		own.Host = findOwnHost(settings, own.Port)
+	*port = cmp.Or(announced.Port, *port)
+	node := control.Node{Witness: isWitness, Zone: cluster.Zone}
+	if cluster.Enabled {
+		host, plainPort, tlsPort = cmp.Or(cluster.Announce.Host, host), cmp.Or(cluster.Announce.Port, plainPort), cmp.Or(cluster.AnnounceTLSPort, tlsPort)
+		node.Hostname, node.PlainPort, node.TLSPort = cluster.Hostname, plainPort, tlsPort
 	}
-	if !config.IsHost(own.Host) {
+	if !config.IsHost(host) {
 		return control.Node{}, errors.New("cannot tell at which address the peers reach this node: set bind or replica-announce-ip")
 	}
-	node := control.Node{Address: own.String(), Witness: isWitness}
+	node.Address = config.Endpoint{Host: host, Port: *port}.String()
 	if port := settings.Group.SentinelPort; port != 0 {
-		node.SentinelAddress = config.Endpoint{Host: own.Host, Port: port}.String()
+		node.SentinelAddress = config.Endpoint{Host: host, Port: port}.String()
 	} else if isWitness {
 		node.SentinelAddress = node.Address
 	}
 	return node, nil
 }
+
+// findHost is for a node that does not announce one.
+func findHost(settings *config.Config) string {
+	port := settings.Port
+	if UsesTLS(settings) {
+		port = settings.TLS.Port
+	}
+	switch {
+	case settings.Replication.Announce.Host != "" || settings.Cluster.Enabled && settings.Cluster.Announce.Host != "":
+		return ""
+	case len(settings.Group.Peers) > 0:
+		return findOwnHost(settings, cmp.Or(settings.Replication.Announce.Port, port))
+	}
+	// Without peers it is a guess, until ReachedAt.
+	listening := ownAddresses(settings)
+	if at := slices.IndexFunc(listening, netip.Addr.IsGlobalUnicast); at >= 0 {
+		return listening[at].String()
+	} else if len(listening) > 0 {
+		return listening[0].String()
+	}
+	return ""
+}
+
+func ownAddresses(settings *config.Config) []netip.Addr {
+	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
+	defer cancel()
+	return listenAddresses(ctx, settings)
+}
+
+// ReachedAt tells a node without peers which of its addresses another has used for it.
+func (g *Group) ReachedAt(host string) {
+	settings := g.Settings.Current()
+	if address, err := netip.ParseAddr(host); err == nil && len(settings.Group.Peers) == 0 && slices.Contains(ownAddresses(settings), address.Unmap()) {
+		g.tell(func(time.Duration) {
+			g.foundHost = address.Unmap().String()
+			g.redescribe(settings)
+		})
+	}
+}
+
+// FaceToward is ReachedAt for the address from which this node reaches a host.
+func (g *Group) FaceToward(host string) {
+	ctx, cancel := context.WithTimeout(g.ctx, resolveTimeout)
+	defer cancel()
+	if addresses := resolve(ctx, host); len(addresses) > 0 {
+		g.ReachedAt(sourceToward(addresses[0]).String())
+	}
+}
+
+// redescribe is called with mu held.
+func (g *Group) redescribe(settings *config.Config) {
+	g.described = settings
+	if node, err := describeSelf(settings, g.foundHost, g.Copy == nil); err == nil {
+		g.machine.Describe(node)
+		g.address.Store(node.Address)
+	}
+}
+
+// Address is where peers reach this node.
+func (g *Group) Address() string { return g.address.Load().(string) }
 
 // findOwnHost asks for all names at once, as those of nodes that are down may take long to fail.
 func findOwnHost(settings *config.Config, port int) string {

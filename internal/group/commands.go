@@ -3,7 +3,9 @@ package group
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	cmd "redoubt/internal/command"
@@ -14,9 +16,11 @@ import (
 // ErrNotInGroup is the reply of a server that has no peers.
 const ErrNotInGroup cmd.Error = "ERR This server is not in a group: it was started without peers"
 
-// Family returns the GROUP command. group returns nil on a server that is not in one.
-func Family(group func() *Group) cmd.Family {
-	const flags = cmd.Admin | cmd.NoScript | cmd.Loading | cmd.Stale | cmd.AllowBusy | cmd.NoMulti
+// Flags are those of every subcommand of GROUP.
+const Flags = cmd.Admin | cmd.NoScript | cmd.Loading | cmd.Stale | cmd.AllowBusy | cmd.NoMulti
+
+// Family returns the GROUP command, with some further subcommands. group returns nil on a server that is not in one.
+func Family(group func() *Group, further ...cmd.Spec) cmd.Family {
 	with := func(run func(*Group, *cmd.Context) error) func(*cmd.Context) error {
 		return func(c *cmd.Context) error {
 			if g := group(); g != nil {
@@ -26,27 +30,27 @@ func Family(group func() *Group) cmd.Family {
 		}
 	}
 	operate := with((*Group).operate)
-	return cmd.Family{Group: "server", Commands: []cmd.Spec{{Name: "group", Arity: -2, Summary: "Inspect and steer the group.", Subcommands: []cmd.Spec{
-		{Name: "status", Arity: 2, Flags: flags, Run: operate,
+	return cmd.Family{Group: "server", Commands: []cmd.Spec{{Name: "group", Arity: -2, Summary: "Inspect and steer the group.", Subcommands: append([]cmd.Spec{
+		{Name: "status", Arity: 2, Flags: Flags, Run: operate,
 			Summary: "Describe the group as this node sees it, in JSON."},
-		{Name: "failover", Arity: -2, Flags: flags, Run: operate,
-			Syntax: "[TO node [FORCE]]", Summary: "Have the primary hand over. FORCE promotes a copy that is not in sync."},
-		{Name: "add", Arity: 3, Flags: flags, Run: operate,
+		{Name: "failover", Arity: -2, Flags: Flags, Run: operate,
+			Syntax: "[TO node [FORCE] | SHARD number]", Summary: "Have the primary hand over. FORCE promotes a copy that is not in sync."},
+		{Name: "add", Arity: 3, Flags: Flags, Run: operate,
 			Syntax: "address", Summary: "Wait for a node to join, even one that was removed."},
-		{Name: "remove", Arity: 3, Flags: flags, Run: operate,
+		{Name: "remove", Arity: 3, Flags: Flags, Run: operate,
 			Syntax: "node", Summary: "Take a running node out of the group."},
-		{Name: "dead", Arity: 3, Flags: flags, Run: operate,
+		{Name: "dead", Arity: 3, Flags: Flags, Run: operate,
 			Syntax: "node", Summary: "Declare that a node is gone for good."},
-		{Name: "refound", Arity: 2, Flags: flags, Run: operate,
+		{Name: "refound", Arity: 2, Flags: Flags, Run: operate,
 			Summary: "Make this node the only member of a new group, when the voters are gone for good."},
-		{Name: "peer", Arity: 2, Flags: flags, Summary: "Send messages as a member of the group.",
+		{Name: "peer", Arity: 2, Flags: Flags, Summary: "Send messages as a member of the group.",
 			Run: with(func(g *Group, c *cmd.Context) error {
 				engine.ClientOf(c).BecomePeer(g.ServePeer)
 				return nil
 			})},
-		{Name: "sync", Arity: 3, Flags: flags, Syntax: "request", Summary: "Be sent the log as a member of the group.",
+		{Name: "sync", Arity: 3, Flags: Flags, Syntax: "request", Summary: "Be sent the log as a member of the group.",
 			Run: with(func(g *Group, c *cmd.Context) error { return g.Copy.SyncMember(c) })},
-	}}}}
+	}, further...)}}}
 }
 
 func (g *Group) operate(c *cmd.Context) error {
@@ -73,6 +77,13 @@ func (g *Group) Answer(ctx context.Context, args []string, reply *resp.Writer) {
 		err = g.Failover(ctx, "", false)
 	case is("failover", "to", ""), is("failover", "to", "", "force"):
 		err = g.Failover(ctx, args[2], len(args) == 4)
+	case is("failover", "shard", ""):
+		var index int
+		if index, err = strconv.Atoi(args[2]); err == nil {
+			err = g.FailoverShard(ctx, index)
+		} else {
+			err = fmt.Errorf("there is no shard %.20q", args[2])
+		}
 	case is("add", ""):
 		err = g.Add(ctx, args[1])
 	case is("remove", ""), is("dead", ""):

@@ -53,7 +53,7 @@ type disk struct{ *bbolt.DB }
 func CheckNotMember(dir string) error {
 	path := filepath.Join(store.DataDir(dir), fileName)
 	if _, err := os.Stat(path); err == nil {
-		return fmt.Errorf("the data in %s is that of a member of a group: start it with its peers, or remove %s to have it stand alone for good", dir, path)
+		return fmt.Errorf("the data in %s is that of a member of a group: start it with its peers or with cluster-enabled as before, or remove %s to have it stand alone for good", dir, path)
 	}
 	return nil
 }
@@ -134,6 +134,12 @@ func changeOwnRecord(tx *bbolt.Tx, change func(*ownRecord) error) error {
 	return errors.Join(err, put(state, nodeKey, encoded))
 }
 
+func newNodeID() control.NodeID {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // documented never to fail
+	return control.NodeID(binary.LittleEndian.Uint64(random[:])>>1 | 1)
+}
+
 // boot makes the identity of this process durable, and returns all that was saved.
 func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved control.Save, err error) {
 	defer reportDamage(&err, debug.SetPanicOnFault(true))
@@ -144,9 +150,7 @@ func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved co
 			case own.Format == 0 && firstBucket != nil:
 				return errDamaged
 			case own.Format == 0:
-				var random [8]byte
-				_, _ = rand.Read(random[:]) // documented never to fail
-				own.Format, own.Witness, own.Node = formatVersion, isWitness, control.NodeID(binary.LittleEndian.Uint64(random[:])>>1|1)
+				own.Format, own.Witness, own.Node = formatVersion, isWitness, newNodeID()
 			case own.Format > formatVersion:
 				return fmt.Errorf("it has format version %d, and this Redoubt reads up to version %d: run a newer release", own.Format, formatVersion)
 			case own.Witness != isWitness:
@@ -213,6 +217,12 @@ func (d *disk) save(save *control.Save) error {
 	return d.Update(func(tx *bbolt.Tx) error {
 		state, entries := tx.Bucket(stateBucket), tx.Bucket(entriesBucket)
 		var errs []error
+		if save.NewID != 0 {
+			errs = append(errs, changeOwnRecord(tx, func(own *ownRecord) error {
+				own.Node = save.NewID
+				return nil
+			}))
+		}
 		if save.Snapshot != nil {
 			last := save.Snapshot.GetMetadata().GetIndex()
 			if save.Reset {

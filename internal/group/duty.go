@@ -18,6 +18,7 @@ type duties struct {
 
 	// ledEpoch is set from before the data leads an epoch until its clients have been closed after it.
 	ledEpoch   uint64
+	carried    control.Duty // whose role the data has taken on
 	hasBegun   bool
 	leaseUntil time.Duration
 
@@ -84,7 +85,7 @@ func (g *Group) Held() {
 }
 
 func (g *Group) ackOwnLog() {
-	g.machine.Acked(g.ledEpoch, g.self, g.Copy.Store.History().OffsetOf(g.Copy.Store.Held()))
+	g.machine.Acked(g.ledEpoch, g.carried.Self, g.Copy.Store.History().OffsetOf(g.Copy.Store.Held()))
 }
 
 func (g *Group) keepToDuty(loaded <-chan struct{}) {
@@ -94,7 +95,7 @@ func (g *Group) keepToDuty(loaded <-chan struct{}) {
 	case <-loaded:
 	}
 	digest := ""
-	if view := g.View(); view.Group == "" || view.Shards[0].Epoch == 0 {
+	if view := g.View(); view.Group == "" || !view.IsCluster && view.Shards[0].Epoch == 0 {
 		digest = g.Copy.Data.Digest()
 	}
 	g.tell(func(time.Duration) { g.isLoaded, g.digest = true, digest })
@@ -107,8 +108,10 @@ func (g *Group) keepToDuty(loaded <-chan struct{}) {
 		}
 		ctx, abandon := context.WithCancel(g.ctx)
 		g.mu.Lock()
-		duty, group := g.duty, g.topology.Group
-		g.abandonDuty = abandon
+		duty, group := g.duty, ""
+		if g.abandonDuty = abandon; g.topology != nil {
+			group = g.topology.Group
+		}
 		g.mu.Unlock()
 		g.carryOut(ctx, group, duty, &done)
 		abandon()
@@ -117,19 +120,24 @@ func (g *Group) keepToDuty(loaded <-chan struct{}) {
 
 // carryOut gives up only when there is a newer duty.
 func (g *Group) carryOut(ctx context.Context, group string, duty control.Duty, done *control.Duty) {
-	if duty.Role != done.Role || duty.Epoch != done.Epoch || duty.Primary != done.Primary {
-		if g.Copy.StandBy() != nil {
+	if duty.Role != done.Role || duty.Self != done.Self || duty.Epoch != done.Epoch || duty.Primary != done.Primary {
+		// A cluster's clients can be redirected instead of closed.
+		keepsClients := g.Reroute != nil && done.Role == control.Lead && done.Epoch == duty.HandedOver
+		if keepsClients {
+			g.Reroute()
+		}
+		if g.Copy.StandBy(keepsClients, duty.Self != done.Self) != nil {
 			return
 		}
-		*done = control.Duty{}
+		*done = control.Duty{Self: duty.Self}
 		g.tell(func(time.Duration) {
-			if g.ledEpoch, g.hasBegun = 0, false; duty.Role == control.Lead {
+			if g.ledEpoch, g.hasBegun, g.carried = 0, false, *done; duty.Role == control.Lead {
 				g.ledEpoch = duty.Epoch
 			}
 		})
 		switch duty.Role {
 		case control.Follow:
-			g.Copy.FollowMember(group, duty, g.self, g.node.Address)
+			g.Copy.FollowMember(group, duty, g.Address())
 		case control.Lead:
 			start, err := g.Copy.Lead(ctx, group, duty.Epoch)
 			if err != nil {
@@ -142,6 +150,13 @@ func (g *Group) carryOut(ctx context.Context, group string, duty control.Duty, d
 			})
 		}
 		*done = duty
+		g.tell(func(time.Duration) {
+			g.carried = duty
+			g.signalChange()
+		})
+		if g.Reroute != nil {
+			g.Reroute()
+		}
 	}
 	if duty.Role != control.Lead {
 		return

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"redoubt/internal/config"
@@ -31,24 +32,27 @@ type Parts struct {
 	Dialer   func(withTLS bool) (remote.Dialer, error)
 	// Copy is the node's data. Without one the node is a witness.
 	Copy *replication.Manager
+	// Reroute, unless nil, returns once the engine goes by the present topology.
+	Reroute func()
 }
 
 // Group is one node's part in its group.
 type Group struct {
 	Parts
 	disk       *disk
-	node       control.Node
-	self       control.Member
+	address    atomic.Value
 	ctx        context.Context
 	stop       context.CancelCauseFunc
 	goroutines sync.WaitGroup
 	saves      chan *control.Save
 
-	mu       sync.Mutex
-	machine  *control.Machine
-	topology *control.Topology // as last announced
-	changed  chan struct{}
-	links    map[string]*link
+	mu        sync.Mutex
+	machine   *control.Machine
+	topology  *control.Topology // as last announced
+	changed   chan struct{}
+	links     map[string]*link
+	foundHost string
+	described *config.Config
 	duties
 }
 
@@ -58,7 +62,8 @@ func Open(parts Parts) (*Group, error) {
 	g.ctx, g.stop = context.WithCancelCause(context.Background())
 	g.dutyChanged = make(chan struct{}, 1)
 	settings := parts.Settings.Current()
-	node, err := describeSelf(settings, parts.Copy == nil)
+	g.foundHost, g.described = findHost(settings), settings
+	node, err := describeSelf(settings, g.foundHost, parts.Copy == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +75,10 @@ func Open(parts Parts) (*Group, error) {
 		err = g.disk.reserve()
 	}
 	if err == nil {
-		node.ID = identity.Node
-		g.node, g.self = node, identity.Member
+		g.address.Store(node.Address)
 		g.machine, err = control.Start(control.Config{
 			Identity: identity, Node: node, Seeds: settings.Group.Peers, WallTime: time.Now,
+			Formation: formationOf(settings), ReplaceAfter: settings.Cluster.ReplaceAfter,
 			NewGroup: func() string { return strings.ToLower(rand.Text()) },
 		}, saved, uptime.Now())
 	}
@@ -84,7 +89,18 @@ func Open(parts Parts) (*Group, error) {
 	if g.topology = g.machine.Topology(); parts.Copy != nil {
 		parts.Copy.JoinGroup(g)
 	}
+	if g.topology != nil && g.topology.Node(identity.Node) != nil {
+		recorded, _ := config.ParseEndpoint(g.topology.Node(identity.Node).Address) // or else it is nobody's
+		g.ReachedAt(recorded.Host)
+	}
 	return g, nil
+}
+
+func formationOf(settings *config.Config) control.Formation {
+	if c := &settings.Cluster; c.Enabled {
+		return control.Formation{IsCluster: true, Shards: c.Shards, Replicas: c.Replicas}
+	}
+	return control.Formation{}
 }
 
 func isUnsafe(settings *config.Config) bool {
@@ -93,7 +109,7 @@ func isUnsafe(settings *config.Config) bool {
 
 // Start has the node take part. loaded is closed once the data is; a witness passes nil.
 func (g *Group) Start(loaded <-chan struct{}) {
-	g.Logger.Info("Looking for the group", "address", g.node.Address, "node", g.node.ID.String(), "peers", strings.Join(g.Settings.Current().Group.Peers, ","))
+	g.Logger.Info("Looking for the group", "address", g.Address(), "node", g.View().Self.String(), "peers", strings.Join(g.Settings.Current().Group.Peers, ","))
 	g.goroutines.Go(g.keepTime)
 	g.goroutines.Go(g.keepSaving)
 	if g.Copy != nil {
@@ -140,7 +156,12 @@ func (g *Group) keepTime() {
 			return
 		case <-ticks:
 		}
-		g.tell(func(now time.Duration) { g.machine.Tick(now, g.local()) })
+		g.tell(func(now time.Duration) {
+			if settings := g.Settings.Current(); settings != g.described {
+				g.redescribe(settings)
+			}
+			g.machine.Tick(now, g.local())
+		})
 	}
 }
 
@@ -206,22 +227,27 @@ func (g *Group) announce(topology *control.Topology) {
 		last := g.topology.Events[len(g.topology.Events)-1]
 		fresh = slices.IndexFunc(topology.Events, func(e control.Event) bool { return e.At.Equal(last.At) && e.Text == last.Text }) + 1
 	}
-	events, logger := topology.Events[max(fresh, 0):], g.Logger
-	go func() { // the log may be on a disk that stalls
-		for _, event := range events {
-			if event.Kind == "alert" {
-				logger.Error("The group raises an alert", "what", event.Text)
-			} else {
-				logger.Info("The group has changed", "what", event.Text)
-			}
-		}
-	}()
+	go g.logEvents(topology.Events[max(fresh, 0):]) // the log may be on a disk that stalls
 	g.topology = topology
+	g.signalChange()
+}
+
+func (g *Group) logEvents(events []control.Event) {
+	for _, event := range events {
+		if event.Kind == "alert" {
+			g.Logger.Error("The group raises an alert", "what", event.Text)
+		} else {
+			g.Logger.Info("The group has changed", "what", event.Text)
+		}
+	}
+}
+
+func (g *Group) signalChange() {
 	close(g.changed)
 	g.changed = make(chan struct{})
 }
 
-// Changed returns a channel that is closed when the group next decides something.
+// Changed returns a channel that is closed when the group next decides something, or the data takes on another role.
 func (g *Group) Changed() <-chan struct{} {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -64,7 +64,7 @@ func (g *Group) next(l *link) (message control.Message, ok bool) {
 
 func (g *Group) keepSending(address string, l *link) {
 	for message, ok := g.next(l); ok; message, ok = g.next(l) {
-		if address == g.node.Address { // which behind NAT may not be reachable from here
+		if address == g.Address() { // which behind NAT may not be reachable from here
 			g.receive(&message)
 			continue
 		}
@@ -180,7 +180,8 @@ func (g *Group) ServePeer(conn net.Conn) {
 func isWellFormed(node control.Node) bool {
 	_, err := config.ParseEndpoint(node.Address)
 	_, sentinelErr := config.ParseEndpoint(cmp.Or(node.SentinelAddress, node.Address))
-	return err == nil && sentinelErr == nil
+	isName := func(text string) bool { return text == "" || config.IsName(text) }
+	return err == nil && sentinelErr == nil && isName(node.Hostname) && isName(node.Zone)
 }
 
 func (g *Group) receive(message *control.Message) {

@@ -5,52 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"redoubt/internal/control"
 )
 
-const (
-	operationTimeout = 10 * time.Second
-	electionPatience = time.Second // before the want of a leader is taken for the want of a majority
-	leaveTimeout     = 5 * time.Second
-)
+const leaveTimeout = 5 * time.Second
 
-var errUndecided = errors.New("the group has not decided in time, and may yet; see redoubt status")
-
-// until calls step, with the machine locked, until that is done or fails.
-func (g *Group) until(ctx context.Context, timeout time.Duration, step func(*control.Topology) (done bool, err error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errUndecided)
-	defer cancel()
-	for ticks, ledAt := time.Tick(control.TickInterval), time.Now(); ; {
-		done, err := false, g.Err()
-		g.tell(func(time.Duration) {
-			if err = control.ErrNoGroup; g.topology != nil {
-				done, err = step(g.topology)
-			}
-		})
-		if !errors.Is(err, control.ErrNoMajority) {
-			ledAt = time.Now()
-		} else if time.Since(ledAt) < electionPatience {
-			err = nil
-		}
-		if done || err != nil {
-			return err
-		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// find takes a node's address, or its ID or the start of that.
 func find(nodes []control.Node, name string) (control.Node, error) {
 	const minIDDigits = 4
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n control.Node) bool {
-		return !strings.EqualFold(n.Address, name) && (len(name) < minIDDigits || !strings.HasPrefix(n.ID.String(), name))
+		return !strings.EqualFold(n.Address, name) && (len(name) < minIDDigits || !strings.HasPrefix(n.ID.Long(), name))
 	})
 	switch len(nodes) {
 	case 0:
@@ -61,7 +28,8 @@ func find(nodes []control.Node, name string) (control.Node, error) {
 	return control.Node{}, fmt.Errorf("%.80q could be several nodes; give an ID from redoubt status", name)
 }
 
-func (g *Group) member(name string) (control.Node, error) {
+// Member finds a node by its address, or by its ID or the start of that.
+func (g *Group) Member(name string) (control.Node, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.topology == nil {
@@ -73,16 +41,48 @@ func (g *Group) member(name string) (control.Node, error) {
 // Failover has the primary hand over to a node, or with no name to the best replica, and
 // returns once that serves. With force, the node is promoted although it is not in sync.
 func (g *Group) Failover(ctx context.Context, name string, force bool) error {
-	var target control.Node
-	if name != "" || force {
-		var err error
-		if target, err = g.member(name); err != nil {
-			return err
+	if name == "" && !force {
+		return g.failoverOnlyShard(ctx)
+	}
+	target, err := g.Member(name)
+	if err != nil {
+		return err
+	}
+	order := []string{"FAILOVER", "TO", target.ID.String()}
+	if force {
+		order = append(order, "FORCE")
+	}
+	return g.failover(ctx, target, force, order...)
+}
+
+func (g *Group) failoverOnlyShard(ctx context.Context) error {
+	var inUse []int
+	for index, shard := range g.View().Shards {
+		if shard.IsInUse {
+			inUse = append(inUse, index)
 		}
+	}
+	if len(inUse) > 1 {
+		return errors.New("the cluster has several shards: say which, or name the node to promote")
+	}
+	return g.FailoverShard(ctx, append(inUse, 0)[0])
+}
+
+// FailoverShard has a shard's primary hand over to the best replica.
+func (g *Group) FailoverShard(ctx context.Context, index int) error {
+	return g.failover(ctx, control.Node{Shard: index}, false, "FAILOVER", "SHARD", strconv.Itoa(index))
+}
+
+func (g *Group) failover(ctx context.Context, target control.Node, force bool, order ...string) error {
+	if isRelayed, err := g.relay(ctx, order...); isRelayed {
+		return err
 	}
 	var from *control.Shard
 	var askedAt time.Time
 	return g.until(ctx, operationTimeout, func(t *control.Topology) (done bool, err error) {
+		if target.Shard < 0 || target.Shard >= len(t.Shards) {
+			return false, fmt.Errorf("there is no shard %d", target.Shard)
+		}
 		shard := &t.Shards[target.Shard]
 		if from == nil {
 			from = shard
@@ -104,13 +104,24 @@ func (g *Group) Failover(ctx context.Context, name string, force bool) error {
 
 // Remove takes a node out of the group.
 func (g *Group) Remove(ctx context.Context, name string, isDead bool) error {
-	node, err := g.member(name)
+	node, err := g.Member(name)
+	if err != nil {
+		if banned, findErr := find(g.View().Banned, name); findErr == nil && banned.ID.String() == name {
+			return nil // a node that relays the order may not know yet
+		}
+		return err
+	}
+	verb := "REMOVE"
+	if isDead {
+		verb = "DEAD"
+	}
+	isRelayed, err := g.relay(ctx, verb, node.ID.String())
 	if err != nil {
 		return err
 	}
 	return g.until(ctx, operationTimeout, func(t *control.Topology) (done bool, err error) {
-		if t.Node(node.ID) == nil {
-			return true, nil
+		if t.Node(node.ID) == nil || isRelayed {
+			return t.Node(node.ID) == nil, nil
 		}
 		return false, g.machine.Remove(node.ID, isDead)
 	})
@@ -127,7 +138,7 @@ func (g *Group) Add(ctx context.Context, address string) error {
 		return slices.ContainsFunc(t.Nodes, func(n control.Node) bool { return strings.EqualFold(n.Address, address) }), nil
 	})
 	if errors.Is(err, errUndecided) {
-		return fmt.Errorf("no node at %.80q has asked to join; start one there, with an empty data folder and --peers %s", address, g.node.Address)
+		return fmt.Errorf("no node at %.80q has asked to join; start one there, with an empty data folder and --peers %s", address, g.Address())
 	}
 	return err
 }
@@ -141,6 +152,17 @@ func (g *Group) Refound(ctx context.Context) error {
 			return false, g.machine.Refound()
 		}
 		return t.Group != old && g.machine.View().Shards[0].IsServing, nil
+	})
+}
+
+// Reset makes this node a cluster of its own, under a new ID, and returns when it leads that.
+func (g *Group) Reset(ctx context.Context) error {
+	id, isAsked := newNodeID(), false
+	return g.Until(ctx, func(s State) (done bool, err error) {
+		if !isAsked {
+			isAsked = s.Reset(id)
+		}
+		return s.Node.ID == id && s.Serves(), nil
 	})
 }
 

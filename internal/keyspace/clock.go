@@ -121,11 +121,8 @@ func (v *View) Inspect(key []byte) (value Value, usage Usage) {
 	usage = Usage{
 		IdleMs:    max(v.NowMs/tickMs*tickMs-c.usedAtMs(v.NowMs), 0),
 		Frequency: c.count(v.NowMs, v.space.policy.Load()),
-		Bytes:     int64(at.slot().ref().Size()) + slotBytes,
+		Bytes:     at.table.bytesOf(*at.slot()),
 		Inline:    !at.entry.isBoxed(),
-	}
-	if !usage.Inline {
-		usage.Bytes += at.table.boxOf(at.entry).heldBytes
 	}
 	return value, usage
 }

@@ -12,7 +12,7 @@ func (v *View) Len() (keys int) {
 	v.dependOnAll()
 	for i := range v.space.stripes {
 		if t := v.space.stripes[i].tables[v.DB]; t != nil {
-			keys += t.count
+			keys += t.countAmong(v.space.shown)
 		}
 	}
 	return keys
@@ -21,6 +21,7 @@ func (v *View) Len() (keys int) {
 // Flush empties a database without visiting its keys, and returns their number.
 func (v *View) Flush(db int) (keys int) {
 	v.reshaped = true
+	v.space.flushes++
 	for i := range v.space.stripes {
 		tables := v.space.stripes[i].tables
 		if t := tables[db]; t != nil {

@@ -141,7 +141,7 @@ func (e *Evictor) list(c candidate) {
 // evict spares a key that has been used, or given longer to live, since it was sampled.
 func (e *Evictor) evict(v *View, c *candidate, onEvicted func(db int, key []byte)) (evicted bool) {
 	at := location{stripe: &e.space.stripes[c.stripe]}
-	if at.table = at.stripe.tables[c.db]; at.table == nil {
+	if at.table = at.stripe.tables[c.db]; at.table == nil || !at.table.isAmong(e.space.shown, c.hash) {
 		return false
 	}
 	found := at.table.recall(c)

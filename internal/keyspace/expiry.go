@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"hash/maphash"
 	"math"
 	"math/bits"
 
@@ -91,11 +90,12 @@ func (v *View) Sweep(one Stripes, budget int) (more bool) {
 	x := &t.expiries
 	for ; budget > 0; budget-- {
 		seg, depth := t.directory.At(x.cursor)
-		if seg.due != nil && v.HasPassed(seg.due.earliestMs) {
+		mayExpire := seg.due != nil && t.isAmong(v.space.shown, x.cursor)
+		if mayExpire && v.HasPassed(seg.due.earliestMs) {
 			budget -= v.sweepSegment(stripe, t, seg, budget)
 			continue // the segment may be unfinished, or merged into another
 		}
-		if seg.due != nil {
+		if mayExpire {
 			x.earliestOfPassMs = min(x.earliestOfPassMs, seg.due.earliestMs)
 		}
 		_, last := hashdir.Span(x.cursor, depth)
@@ -134,7 +134,7 @@ func (v *View) sweepSegment(stripe *stripe, t *table, seg *segment, budget int) 
 	// Removal moves slots and merges segments, so it waits until they are read.
 	for _, e := range expired {
 		key := t.keyOf(e)
-		at := location{stripe: stripe, table: t, place: place{hash: maphash.Bytes(t.seed, key)}}
+		at := location{stripe: stripe, table: t, place: place{hash: t.Hash(key)}}
 		t.find(&at.place, key)
 		if v.meetDue(&at, key, budget) && v.HasPassed(t.dueMs(at.entry)) {
 			spent += budget // on a part of its elements

@@ -1,10 +1,6 @@
 package keyspace
 
-import (
-	"hash/maphash"
-
-	"redoubt/internal/offheap"
-)
+import "redoubt/internal/offheap"
 
 // Bytes is the size of all keys, values and slots. It needs no lock. Each table
 // may be off by a thousandth and a few hundred bytes, so that most writes leave
@@ -48,7 +44,7 @@ func (s *stripe) compact(parts int64) (more bool) {
 // repoint needs no pointer back from a block to its slot, since an entry has its key.
 func (t *table) repoint(from, to offheap.Ref) {
 	key := t.keyOf(from.Bytes())
-	p := place{hash: maphash.Bytes(t.seed, key)}
+	p := place{hash: t.Hash(key)}
 	t.find(&p, key)
 	*p.slot() = *p.slot()&^refMask | slot(to)
 }

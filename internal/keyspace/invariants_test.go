@@ -3,7 +3,6 @@ package keyspace
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"iter"
 
 	"redoubt/internal/hashdir"
@@ -21,9 +20,21 @@ func (k *Keyspace) allTables() iter.Seq[*table] {
 	}
 }
 
+func (t *table) allSegments() iter.Seq2[uint64, *segment] {
+	return func(yield func(uint64, *segment) bool) {
+		for part := range t.partCounts {
+			for first, seg := range t.directory.Part(uint64(part) << (64 - t.topBits)) {
+				if !yield(first, seg) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (k *Keyspace) segmentCount() (count int) {
 	for t := range k.allTables() {
-		for range t.directory.All() {
+		for range t.allSegments() {
 			count++
 		}
 	}
@@ -39,12 +50,12 @@ type totals struct {
 
 func (t *table) check() error {
 	var found totals
-	for first, seg := range t.directory.All() {
+	for first, seg := range t.allSegments() {
 		if err := t.checkSegment(first, seg, &found); err != nil {
 			return fmt.Errorf("segment %016x: %w", first, err)
 		}
 	}
-	kept := totals{t.count, t.expiries.count, t.slotCount, len(t.boxes.all) - len(t.boxes.vacant), t.boxes.heldBytes, t.expiries.sumLow}
+	kept := totals{t.countAmong(nil), t.expiries.count, t.slotCount, len(t.boxes.all) - len(t.boxes.vacant), t.boxes.heldBytes, t.expiries.sumLow}
 	if kept != found {
 		return fmt.Errorf("the table counts %+v, but holds %+v", kept, found)
 	}
@@ -59,7 +70,7 @@ func (t *table) checkSegment(first uint64, seg *segment, found *totals) error {
 			runStart = i + 1
 			continue
 		}
-		hash := maphash.Bytes(t.seed, t.keyOf(s.entry()))
+		hash := t.Hash(t.keyOf(s.entry()))
 		switch owner, _ := hashdir.Span(hash, depth); {
 		case owner != first || s.tag() != tagOf(hash, depth):
 			return fmt.Errorf("slot %d does not match its key's hash", i)

@@ -28,6 +28,8 @@ import (
 	"math/bits"
 	"sync"
 	"sync/atomic"
+
+	"redoubt/internal/hashslot"
 )
 
 // MaxStripes is the number of bits in Stripes.
@@ -39,11 +41,12 @@ type Stripes uint64
 // Keyspace is all the databases of a server.
 type Keyspace struct {
 	stripes []stripe
-	seed    maphash.Seed
+	hasher
 
-	// reshapedAt is the log position of the last change to whole databases. It
-	// is written under all locks, and so can be read under any.
-	reshapedAt int64
+	// These are written under all locks, and so can be read under any.
+	reshapedAt int64 // the log position of the last change to whole databases
+	flushes    int
+	shown      *hashslot.Set // nil for all
 
 	snapshotBehind atomic.Bool
 	totalBytes     atomic.Int64
@@ -67,7 +70,7 @@ type stripe struct {
 func New(databases, stripes int) *Keyspace {
 	k := &Keyspace{
 		stripes: make([]stripe, min(1<<bits.Len(uint(stripes-1)), MaxStripes)),
-		seed:    maphash.MakeSeed(),
+		hasher:  hasher{seed: maphash.MakeSeed()},
 	}
 	for i := range k.stripes {
 		k.stripes[i].tables = make([]*table, databases)
@@ -78,9 +81,6 @@ func New(databases, stripes int) *Keyspace {
 
 // Databases is the number of databases.
 func (k *Keyspace) Databases() int { return len(k.stripes[0].tables) }
-
-// Hash places a key. It differs from one process to the next.
-func (k *Keyspace) Hash(key []byte) uint64 { return maphash.Bytes(k.seed, key) }
 
 // StripeOf returns the stripe of the key with this hash.
 func (k *Keyspace) StripeOf(hash uint64) Stripes { return 1 << k.stripeIndex(hash) }

@@ -27,7 +27,7 @@ func (v *View) AddAll(keys []NewKey) (added int) {
 		key := &keys[i]
 		t := &k.stripes[k.stripeIndex(key.hash)].tables[v.DB]
 		if *t == nil {
-			*t = k.newTable()
+			*t = k.newTable(key.hash)
 		}
 		at := place{hash: key.hash}
 		if (*t).find(&at, key.Name); at.entry != nil {

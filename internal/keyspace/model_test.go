@@ -240,7 +240,7 @@ func (r *rig) verify() {
 	}
 	got, v := contents{}, r.space.NewView(nil)
 	v.Expiry = KeepExpired
-	for v.DB = range databases {
+	for v.DB = range v.Databases() {
 		before := len(got)
 		v.Scan(0, len(r.model)+1, func(key []byte, _ types.Kind) {
 			value := v.Get(key)

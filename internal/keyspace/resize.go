@@ -1,9 +1,6 @@
 package keyspace
 
-import (
-	"hash/maphash"
-	"slices"
-)
+import "slices"
 
 // insert adds the slot of a new key, making room as needed.
 func (t *table) insert(hash uint64, added slot) {
@@ -11,6 +8,7 @@ func (t *table) insert(hash uint64, added slot) {
 		seg, depth := t.directory.At(hash)
 		if seg.insert(added.withTag(tagOf(hash, depth))) {
 			t.count++
+			t.partCounts[t.partOf(hash)]++
 			return
 		}
 		if length := len(seg.slots); length < maxSegmentSlots {
@@ -39,7 +37,7 @@ func (t *table) split(hash uint64, seg *segment, depth uint8) {
 			continue
 		}
 		half, e := s.tag()>>(tagBits-1), s.entry()
-		s = s.withTag(tagOf(maphash.Bytes(t.seed, t.keyOf(e)), depth+1))
+		s = s.withTag(tagOf(t.Hash(t.keyOf(e)), depth+1))
 		if s&slotExpires != 0 {
 			halves[half].expectExpiry(s.tag(), t.dueMs(e))
 		}

@@ -30,6 +30,9 @@ type candidate struct {
 // and how many it had to pass.
 func (k *Keyspace) sample(to []candidate, index, wanted int, onlyExpiring bool) (_ []candidate, eligible, passed int) {
 	s, keys := &k.stripes[index], 0
+	if k.HasSlots() {
+		return k.sampleInTurn(to, index, wanted, onlyExpiring)
+	}
 	for _, t := range s.tables {
 		if t != nil && t.eligible(onlyExpiring) > 0 {
 			keys, eligible = keys+t.count, eligible+t.eligible(onlyExpiring)
@@ -62,6 +65,25 @@ func (k *Keyspace) sample(to []candidate, index, wanted int, onlyExpiring bool) 
 		}
 	}
 	return to, eligible, passed
+}
+
+// sampleInTurn goes on from the last sample, since hash slots leave most windows empty and crowd the rest.
+func (k *Keyspace) sampleInTurn(to []candidate, index, wanted int, onlyExpiring bool) (_ []candidate, eligible, passed int) {
+	s := &k.stripes[index]
+	t := s.tables[0]
+	if t == nil || t.eligible(onlyExpiring) == 0 {
+		return to, 0, 0
+	}
+	budget := min(wanted*t.count/t.eligible(onlyExpiring), maxWindowKeys)
+	s.window, _ = t.walk(s.window, k.shown, &budget, func(found *slot) {
+		if budget, passed = budget-1, passed+1; !onlyExpiring || *found&slotExpires != 0 {
+			to = append(to, candidate{hash: t.Hash(t.keyOf(found.entry())), slot: *found, stripe: uint8(index)})
+		}
+	})
+	if passed == 0 && t.countAmong(k.shown) == 0 {
+		return to, 0, 0
+	}
+	return to, t.eligible(onlyExpiring), passed
 }
 
 func (t *table) eligible(onlyExpiring bool) int {

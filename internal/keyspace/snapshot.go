@@ -3,6 +3,8 @@ package keyspace
 import (
 	"encoding/binary"
 	"sync/atomic"
+
+	"redoubt/internal/hashslot"
 )
 
 // Snapshot reads the keyspace as it was at one instant, while writers go on.
@@ -14,7 +16,8 @@ import (
 // extra memory is the copies that the reader has not yet taken.
 type Snapshot struct {
 	space      *Keyspace
-	lanes      []lane // one for each stripe, guarded by its lock
+	lanes      []lane        // one for each stripe, guarded by its lock
+	among      *hashslot.Set // nil for all
 	keys       int
 	onCaughtUp func()
 
@@ -50,8 +53,11 @@ const (
 // Snapshot starts a snapshot. The caller holds all locks, and must go on to
 // Read it; only one runs at a time. It calls onCaughtUp whenever
 // SnapshotIsBehind stops being true.
-func (k *Keyspace) Snapshot(onCaughtUp func()) *Snapshot {
-	s := &Snapshot{space: k, lanes: make([]lane, len(k.stripes)), onCaughtUp: onCaughtUp}
+func (k *Keyspace) Snapshot(onCaughtUp func()) *Snapshot { return k.SnapshotOf(nil, onCaughtUp) }
+
+// SnapshotOf is Snapshot for the keys of some hash slots.
+func (k *Keyspace) SnapshotOf(slots *hashslot.Set, onCaughtUp func()) *Snapshot {
+	s := &Snapshot{space: k, lanes: make([]lane, len(k.stripes)), among: slots, onCaughtUp: onCaughtUp}
 	var dataBytes int64
 	for i := range k.stripes {
 		lane := &s.lanes[i]
@@ -59,7 +65,7 @@ func (k *Keyspace) Snapshot(onCaughtUp func()) *Snapshot {
 			if t != nil {
 				t.capture = &capture{snapshot: s, lane: lane, table: t, db: db}
 				lane.unwalked = append(lane.unwalked, t.capture)
-				s.keys += t.count
+				s.keys += t.countAmong(slots)
 				dataBytes += t.arena.UsedBytes() + t.boxes.heldBytes
 			}
 		}
@@ -107,7 +113,7 @@ func (s *Snapshot) step(index int, taken *copies, wanted bool) (more bool) {
 	}
 	c, budget := lane.unwalked[0], stepBytes
 	before := lane.copies.heldBytes
-	next, done := c.table.walk(c.cursor, &budget, func(at *slot) {
+	next, done := c.table.walk(c.cursor, s.among, &budget, func(at *slot) {
 		if budget -= slotBytes; *at&slotSaved == 0 && wanted {
 			budget -= lane.copies.add(c, at.entry())
 		}
@@ -132,7 +138,9 @@ func (s *Snapshot) checkCaughtUp() {
 }
 
 // isBefore reports whether a snapshot is running and has yet to reach hash.
-func (c *capture) isBefore(hash uint64) bool { return c != nil && c.cursor <= hash }
+func (c *capture) isBefore(hash uint64) bool {
+	return c != nil && c.cursor <= hash && c.table.isAmong(c.snapshot.among, hash)
+}
 
 // preserve comes before any change to the entry at p.
 func (t *table) preserve(p *place) {

@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"bytes"
-	"hash/maphash"
 	"sync/atomic"
 
 	"redoubt/internal/hashdir"
@@ -12,24 +11,32 @@ import (
 // table holds the keys of one database that fall in one stripe. It owns all
 // their memory, so that dropping the table frees them without a visit to each.
 type table struct {
-	directory hashdir.Directory[segment]
-	seed      maphash.Seed
-	count     int
-	slotCount int
-	capture   *capture // set until a running snapshot has walked this table
-	expiries  expiries
-	boxes     boxes
+	directory hashdir.Forest[segment]
+	hasher
+	stripe     int
+	count      int
+	partCounts []int // by directory
+	slotCount  int
+	capture    *capture // set until a running snapshot has walked this table
+	expiries   expiries
+	boxes      boxes
 
 	totalBytes     *atomic.Int64 // the keyspace's
 	accountedBytes int64         // this table's part of them
 	arena          offheap.Arena
 }
 
-func (k *Keyspace) newTable() *table {
-	t := &table{seed: k.seed, totalBytes: &k.totalBytes, expiries: expiries{earliestMs: never, earliestOfPassMs: never}}
-	first := new(segment)
-	t.refill(first, nil, minSegmentSlots)
-	t.directory = hashdir.New(first)
+// newTable returns the table for a key with this hash.
+func (k *Keyspace) newTable(hash uint64) *table {
+	t := &table{
+		hasher: k.hasher, stripe: int(k.stripeIndex(hash)), partCounts: make([]int, 1<<k.topBits),
+		totalBytes: &k.totalBytes, expiries: expiries{earliestMs: never, earliestOfPassMs: never},
+	}
+	t.directory = hashdir.NewForest(k.topBits, func() *segment {
+		first := new(segment)
+		t.refill(first, nil, minSegmentSlots)
+		return first
+	})
 	return t
 }
 
@@ -63,6 +70,13 @@ func (t *table) keyOf(e entry) []byte {
 }
 
 func (t *table) boxOf(e entry) *box { return t.boxes.all[e.boxIndex()] }
+
+func (t *table) bytesOf(s slot) (bytes int64) {
+	if bytes = int64(s.ref().Size()) + slotBytes; s.entry().isBoxed() {
+		bytes += t.boxOf(s.entry()).heldBytes
+	}
+	return bytes
+}
 
 func (t *table) read(e entry, value *Value) {
 	e.decode(value)
@@ -162,6 +176,7 @@ func (t *table) remove(p *place) {
 	t.arena.Free(p.slot().ref())
 	p.segment.remove(p.index)
 	t.count--
+	t.partCounts[t.partOf(p.hash)]--
 	if p.segment.isSparse() {
 		t.shrink(p.hash)
 	}

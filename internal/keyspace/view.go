@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"math"
-
 	"time"
 
 	"redoubt/internal/offheap"
@@ -183,7 +182,7 @@ func (v *View) put(key []byte, value *Value, bringsClock bool) {
 	value.noticeInteger()
 	var at location
 	if v.locate(&at, key); at.table == nil {
-		at.table = v.space.newTable()
+		at.table = v.space.newTable(at.hash)
 		at.stripe.tables[v.DB] = at.table
 	}
 	if at.entry == nil && v.OnCreated != nil {

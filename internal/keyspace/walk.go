@@ -5,18 +5,19 @@ import (
 	"math/rand/v2"
 
 	"redoubt/internal/hashdir"
+	"redoubt/internal/hashslot"
 	"redoubt/internal/types"
 )
 
-// walk visits the slots from a hash onwards, in hash order, until *budget is
-// spent; visit spends it. It never stops between slots with equal tags, since
-// no cursor could tell them apart. The visitor must not add or remove keys.
-func (t *table) walk(from uint64, budget *int, visit func(*slot)) (next uint64, done bool) {
+// walk visits the slots from a hash onwards, among some hash slots and in hash order,
+// until *budget is spent; visit spends it. It never stops between slots with equal tags,
+// since no cursor could tell them apart. The visitor must not add or remove keys.
+func (t *table) walk(from uint64, among *hashslot.Set, budget *int, visit func(*slot)) (next uint64, done bool) {
 	for {
 		seg, depth := t.directory.At(from)
 		first, last := hashdir.Span(from, depth)
-		previousTag := uint32(math.MaxUint32)
-		for i := seg.seek(tagOf(from, depth)); i < len(seg.slots); i++ {
+		previousTag, isWanted := uint32(math.MaxUint32), seg.count > 0 && t.isAmong(among, from)
+		for i := seg.seek(tagOf(from, depth)); isWanted && i < len(seg.slots); i++ {
 			seg.prefetchAhead(i)
 			s := &seg.slots[i]
 			if *s == 0 {
@@ -50,7 +51,7 @@ func (v *View) Scan(cursor uint64, count int, visit func(key []byte, kind types.
 		if t == nil {
 			continue
 		}
-		stop, done := t.walk(from, &count, func(s *slot) {
+		stop, done := t.walk(from, v.space.shown, &count, func(s *slot) {
 			count--
 			var value Value
 			e := s.entry()
@@ -76,8 +77,8 @@ func (v *View) RandomKey() (key []byte, ok bool) {
 		if hidden == maxHiddenKeys {
 			return v.firstLiveKey()
 		}
-		t := v.randomTable()
-		v.scratch = append(v.scratch[:0], t.keyOf(t.randomEntry())...)
+		t, start := v.randomPart()
+		v.scratch = append(v.scratch[:0], t.keyOf(t.randomEntry(start))...)
 		if v.locate(new(location), v.scratch) {
 			return v.scratch, true
 		}
@@ -98,21 +99,23 @@ func (v *View) firstLiveKey() (key []byte, ok bool) {
 	return key, ok
 }
 
-// randomTable weighs the tables of a database, which is not empty, by their keys.
-func (v *View) randomTable() *table {
+// randomPart weighs the directories of a database, which is not empty, by their keys.
+func (v *View) randomPart() (_ *table, start uint64) {
 	n := rand.IntN(v.Len())
 	for i := 0; ; i++ {
 		if t := v.space.stripes[i].tables[v.DB]; t != nil {
-			if n -= t.count; n < 0 {
-				return t
+			for start, keys := range t.partsAmong(v.space.shown) {
+				if n -= keys; n < 0 {
+					return t, start
+				}
 			}
 		}
 	}
 }
 
-func (t *table) randomEntry() entry {
+func (t *table) randomEntry(start uint64) entry {
 	for {
-		seg, _ := t.directory.At(rand.Uint64())
+		seg, _ := t.directory.At(start | rand.Uint64()>>t.topBits)
 		if s := seg.slots[rand.IntN(len(seg.slots))]; s != 0 {
 			return s.entry()
 		}

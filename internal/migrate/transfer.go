@@ -122,6 +122,9 @@ func (t *transfer) writeRestore(w *resp.Writer, key []byte, expiresAtMs int64, p
 		leftMs = max(expiresAtMs-time.Now().UnixMilli(), 1)
 	}
 	args := [][]byte{[]byte("RESTORE"), key, strconv.AppendInt(nil, leftMs, 10), payload}
+	if t.space.HasSlots() {
+		args[0] = []byte("RESTORE-ASKING")
+	}
 	if t.replaces {
 		args = append(args, []byte("REPLACE"))
 	}

@@ -1,6 +1,9 @@
 package node
 
-import "redoubt/internal/group"
+import (
+	"redoubt/internal/cluster"
+	"redoubt/internal/group"
+)
 
 // openGroup follows assemble, which has locked the data folder.
 func (n *node) openGroup() (err error) {
@@ -8,9 +11,33 @@ func (n *node) openGroup() (err error) {
 	if !settings.InGroup() {
 		return group.CheckNotMember(settings.Dir)
 	}
-	n.group, err = group.Open(group.Parts{Settings: n.settings, Logger: n.logger, Dialer: n.dialer, Copy: &n.replication})
-	n.admin.Group = n.group
+	parts := group.Parts{Settings: n.settings, Logger: n.logger, Dialer: n.dialer, Copy: &n.replication}
+	if settings.Cluster.Enabled {
+		n.admin.Cluster = cluster.New()
+		parts.Reroute = n.admin.Cluster.Reroute
+	}
+	n.group, err = group.Open(parts)
+	if n.admin.Group = n.group; settings.Cluster.Enabled {
+		n.admin.Cluster.Parts = cluster.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Group: n.group}
+	}
 	return err
+}
+
+// startGroup follows the start of the loops, and stop their end.
+func (n *node) startGroup() (stop func()) {
+	if n.group == nil {
+		return func() {}
+	}
+	n.group.Start(n.ready)
+	c := n.admin.Cluster
+	if c == nil {
+		return n.group.Stop
+	}
+	c.Start()
+	return func() {
+		c.Stop()
+		n.group.Stop()
+	}
 }
 
 // groupFailure is closed if the node can no longer take part in its group.

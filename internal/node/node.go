@@ -123,10 +123,7 @@ func (n *node) run(launcher *launcher) (err error) {
 	if err != nil {
 		return err
 	}
-	if n.group != nil {
-		n.group.Start(n.ready)
-		defer n.group.Stop()
-	}
+	defer n.startGroup()()
 	defer n.replication.Stop() // after the loops, which may have a script that holds every lock
 	defer stopServing()
 	if settings.PidFile != "" {

@@ -22,7 +22,7 @@ type sentinelAPI struct {
 
 // newEngine lets the rules of a member's users name SENTINEL, although the data port does not take it.
 func (n *node) newEngine(parts engine.Parts) *engine.Engine {
-	if !n.settings.Current().InGroup() {
+	if settings := n.settings.Current(); !settings.InGroup() || settings.Cluster.Enabled && parts.Store != nil {
 		return engine.New(parts, n.admin.Families()...)
 	}
 	e := engine.New(parts, append(n.admin.Families(), sentinel.Family())...)

@@ -57,7 +57,9 @@ func (f *failover) isTarget(r *replica) bool {
 func (m *Manager) startFailover(c *cmd.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.member != nil {
+	if c.Keys.HasSlots() {
+		return cmd.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
+	} else if m.member != nil {
 		return cmd.Error("ERR FAILOVER not allowed in a group. Use GROUP FAILOVER, or redoubt failover.")
 	}
 	if len(c.Args) == 2 && cmd.Is(c.Args[1], "abort") {

@@ -59,11 +59,12 @@ func (m *Manager) Local() control.Local {
 }
 
 // StandBy ends the work of an epoch. It returns once nothing more will be acknowledged or written in it.
-func (m *Manager) StandBy() error {
+// keepsClients says that none has a reply in doubt, and isReassigned that the data is no longer of use.
+func (m *Manager) StandBy(keepsClients, isReassigned bool) error {
 	m.mu.Lock()
 	if m.link != nil {
 		m.link.stop()
-	} else {
+	} else if !keepsClients {
 		m.Engine.CloseClients() // at once, although a script may delay the rest
 	}
 	m.mu.Unlock()
@@ -82,9 +83,13 @@ func (m *Manager) StandBy() error {
 		if wasPrimary {
 			m.member.inStep = false
 			m.Engine.UnblockAll(errDemoted)
+		} else if isReassigned {
+			m.fallOutOfStep()
 		}
-		if m.updateStanding(); wasPrimary {
+		if m.updateStanding(); wasPrimary && !keepsClients {
 			m.Engine.CloseClients()
+		}
+		if wasPrimary {
 			m.setAdmission(control.Open)
 		}
 	})
@@ -146,12 +151,12 @@ func (m *Manager) setAdmission(admission control.Admission) {
 }
 
 // FollowMember follows StandBy, and keeps the log a copy of the group's primary's.
-func (m *Manager) FollowMember(group string, duty control.Duty, self control.Member, address string) {
+func (m *Manager) FollowMember(group string, duty control.Duty, address string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	primary, _ := config.ParseEndpoint(duty.Primary) // or else the link says that it cannot connect
 	next := m.newLink(primary)
-	next.member, next.downSince = &syncRequest{Group: group, Epoch: duty.Epoch, Member: self, Address: address}, m.link.downSince
+	next.member, next.downSince = &syncRequest{Group: group, Epoch: duty.Epoch, Member: duty.Self, Address: address}, m.link.downSince
 	m.link.stop()
 	m.link = next
 	m.startLink(next)

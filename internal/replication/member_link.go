@@ -105,7 +105,7 @@ func (m *Manager) streamAsMember(ctx context.Context, l *link, conn *remote.Conn
 	go m.acknowledgeAsMember(ctx, conn, history, start)
 
 	frames, isInStep := &frameReader{conn: conn, from: meter{conn, m, l}, committed: nothingCommitted}, false
-	return readUnits(frames, streamBufferBytes, math.MaxInt, func(input []byte) (int, error) {
+	return remote.ReadUnits(frames, streamBufferBytes, math.MaxInt, func(input []byte) (int, error) {
 		consumed, err := upstream.Apply(ctx, input)
 		committed := min(frames.committed, m.copied.Offset.Load())
 		if committed != nothingCommitted && m.Store.Release(wal.Position(committed-history.Shift)) {

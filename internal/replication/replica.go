@@ -119,7 +119,7 @@ func (m *Manager) listen(r *replica, conn net.Conn) error {
 	const maxRequestBytes = 1 << 10
 	parser := resp.Parser{MaxArgBytes: maxRequestBytes}
 	var args [][]byte
-	return readUnits(conn, maxRequestBytes, maxRequestBytes, func(input []byte) (consumed int, err error) {
+	return remote.ReadUnits(conn, maxRequestBytes, maxRequestBytes, func(input []byte) (consumed int, err error) {
 		for size := 1; size > 0 && err == nil; consumed += size {
 			if args, size, err = parser.Next(input[consumed:], args[:0]); size > 0 {
 				m.hear(r, args)

@@ -80,7 +80,9 @@ func (m *Manager) follow(next *link) {
 func (m *Manager) replicaOf(c *cmd.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.member != nil {
+	if c.Keys.HasSlots() {
+		return cmd.Error("ERR REPLICAOF not allowed in cluster mode.")
+	} else if m.member != nil {
 		return cmd.Error("ERR REPLICAOF not allowed in a group, which chooses its own primary; see redoubt failover.")
 	}
 	if m.failover != nil {

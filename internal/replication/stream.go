@@ -38,7 +38,7 @@ func (m *Manager) stream(ctx context.Context, l *link, conn *remote.Conn) error 
 	m.setLinkState(l, streaming)
 	asked := make(chan struct{}, 1)
 	go m.acknowledge(ctx, conn, asked)
-	return readUnits(meter{conn, m, l}, streamBufferBytes, math.MaxInt, func(input []byte) (int, error) {
+	return remote.ReadUnits(meter{conn, m, l}, streamBufferBytes, math.MaxInt, func(input []byte) (int, error) {
 		consumed, err := upstream.Apply(ctx, input)
 		if upstream.WantsAck && len(asked) == 0 {
 			asked <- struct{}{}

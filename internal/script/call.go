@@ -57,6 +57,11 @@ func (r *run) checkCall(spec *cmd.Spec, args [][]byte) error {
 	if err := r.host.Permit(spec, args, true); err != nil {
 		return cmd.Error("ERR ACL failure in script: " + err.Error())
 	}
+	if f := r.program.flags; r.InCluster {
+		if err := r.host.Locate(spec, args, f&declared == 0 || f&allowCrossSlot != 0); err != nil {
+			return err
+		}
+	}
 	switch {
 	case spec.Flags&(cmd.Write|cmd.MayReplicate) != 0 && (r.readOnly || r.program.flags&noWrites != 0):
 		return cmd.Error("ERR Write commands are not allowed from read-only scripts.")

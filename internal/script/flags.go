@@ -16,8 +16,8 @@ const (
 	noWrites flags = 1 << iota
 	allowOOM
 	allowStale
-	_ // the two flags for clusters are only listed back
-	_
+	noCluster
+	allowCrossSlot
 
 	// declared marks a function, or a script with a shebang. It is judged before
 	// it starts, where any other script is judged at its first write.

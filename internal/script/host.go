@@ -37,6 +37,9 @@ type Host interface {
 	// Fail counts the command that ran the script as failed, after RunScript.
 	Fail()
 
+	// Locate returns why the keys of a request are out of a script's reach in a cluster.
+	Locate(spec *command.Spec, args [][]byte, mayCrossSlots bool) error
+
 	// Restrictions may be asked for before RunScript too.
 	Restrictions() Restrictions
 
@@ -46,10 +49,11 @@ type Host interface {
 
 // Restrictions are what the state of the server forbids a script.
 type Restrictions struct {
-	Write    error // why nothing may be written
-	Full     bool  // of data, beyond maxmemory
-	Stale    bool  // this replica has lost its primary, and must not serve old data
-	MaxBytes int64 // of the interpreter's memory
+	Write     error // why nothing may be written
+	Full      bool  // of data, beyond maxmemory
+	Stale     bool  // this replica has lost its primary, and must not serve old data
+	InCluster bool
+	MaxBytes  int64 // of the interpreter's memory
 }
 
 // hostOf returns nil for a command that is replayed.

@@ -104,6 +104,8 @@ func (r *run) countKeys(notANumber cmd.Error) error {
 func (r *run) checkFlags() error {
 	f := r.program.flags
 	switch {
+	case r.InCluster && f&noCluster != 0:
+		return cmd.Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	case r.Stale && f&declared == 0:
 		return cmd.Error("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.")
 	case r.Stale && f&allowStale == 0:

@@ -113,7 +113,7 @@ func (s *session) describe(p *picture, i *instance) {
 }
 
 func (s *session) myID() error {
-	s.Reply.BulkString(runID(s.server.Group.View().Self))
+	s.Reply.BulkString(s.server.Group.View().Self.Long())
 	return nil
 }
 

@@ -42,7 +42,7 @@ func TestEvents(t *testing.T) {
 		{"moved", whole, pictureWith(false, func(v *control.View) { v.Nodes[0].Address = "b:1" }),
 			[]string{"+switch-master m a 1 b 1", "+slave slave [::1]:2 ::1 2 @ m b 1"}},
 		{"a new sentinel", whole, pictureWith(false, func(v *control.View) { v.Nodes[0].SentinelAddress = "a:9" }),
-			[]string{"+sentinel sentinel " + runID(1) + " a 9 @ m a 1"}},
+			[]string{"+sentinel sentinel " + control.NodeID(1).Long() + " a 9 @ m a 1"}},
 	} {
 		var got []string
 		for _, e := range eventsBetween(c.last, c.next) {

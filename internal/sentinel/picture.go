@@ -3,7 +3,6 @@ package sentinel
 import (
 	"fmt"
 	"net"
-	"strings"
 
 	"redoubt/internal/control"
 )
@@ -25,9 +24,6 @@ func newInstance(node control.NodeView, role, name, address string) instance {
 	host, port, _ := net.SplitHostPort(address) // the group admits no other kind of address
 	return instance{node, role, name, host, port}
 }
-
-// runID has the 40 digits that Redis's has, and starts with the node's ID.
-func runID(id control.NodeID) string { return id.String() + strings.Repeat("0", 24) }
 
 // picture is a view of the group in Sentinel's terms.
 type picture struct {
@@ -59,7 +55,7 @@ func depict(view control.View, hasLostPrimary bool, name string) *picture {
 			p.replicas = append(p.replicas, newInstance(node, asReplica, node.Address, node.Address))
 		}
 		if node.SentinelAddress != "" && node.ID != view.Self {
-			p.sentinels = append(p.sentinels, newInstance(node, asSentinel, runID(node.ID), node.SentinelAddress))
+			p.sentinels = append(p.sentinels, newInstance(node, asSentinel, node.ID.Long(), node.SentinelAddress))
 		}
 		if node.IsVoter {
 			if p.voters++; node.IsLive {
@@ -94,7 +90,7 @@ func (p *picture) mention(i *instance) string {
 func (p *picture) fields(i *instance) (all []string) {
 	add := func(name string, value any) { all = append(all, name, fmt.Sprint(value)) }
 	silence := i.Silence.Milliseconds() // a beat is at once the answer to a ping, a hello and an INFO
-	all = []string{"name", i.name, "ip", i.host, "port", i.port, "runid", runID(i.ID), "flags", p.flags(i)}
+	all = []string{"name", i.name, "ip", i.host, "port", i.port, "runid", i.ID.Long(), "flags", p.flags(i)}
 	add("last-ok-ping-reply", silence)
 	add("last-ping-reply", silence)
 	if !i.IsLive {

@@ -55,7 +55,7 @@ func (s *session) info() error {
 		port = tcp.Port
 	}
 	section("Server", "redis_version", version.Redis, "redoubt_version", version.Redoubt, "redis_mode", asSentinel,
-		"os", runtime.GOOS+" "+runtime.GOARCH, "arch_bits", strconv.IntSize, "process_id", os.Getpid(), "run_id", runID(p.self), "tcp_port", port,
+		"os", runtime.GOOS+" "+runtime.GOARCH, "arch_bits", strconv.IntSize, "process_id", os.Getpid(), "run_id", p.self.Long(), "tcp_port", port,
 		"uptime_in_seconds", int64(uptime.Seconds()), "uptime_in_days", int64(uptime.Hours()/24))
 	section("Clients", "connected_clients", s.server.clients.Load(), "maxclients", s.server.maxClients())
 	section("Sentinel", p.summary()...)

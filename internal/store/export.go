@@ -36,12 +36,26 @@ type Export struct {
 
 // Export waits for its turn among snapshots, and returns at its instant. It ends with ctx.
 func (s *Store) Export(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	return s.export(ctx, dialect, withFeed)
+	return s.export(ctx, s.wholeIn(dialect), withFeed)
 }
 
 // ExportAlone is Export without a Feed, and so does not have the log retained from then on.
 func (s *Store) ExportAlone(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	return s.export(ctx, dialect, alone)
+	return s.export(ctx, s.wholeIn(dialect), alone)
+}
+
+// Content writes something of the data as of the instant at which it calls pin, as Dataset.WriteSnapshot does.
+type Content func(ctx context.Context, w io.Writer, pin func() Origin) error
+
+// ExportContent is Export for something else than the whole data as RDB.
+func (s *Store) ExportContent(ctx context.Context, content Content) (*Export, error) {
+	return s.export(ctx, content, withFeed)
+}
+
+func (s *Store) wholeIn(dialect rdb.Dialect) Content {
+	return func(ctx context.Context, w io.Writer, pin func() Origin) error {
+		return s.dataset.WriteSnapshot(ctx, w, dialect, pin)
+	}
 }
 
 type exportKind uint8
@@ -52,7 +66,7 @@ const (
 	forMember
 )
 
-func (s *Store) export(ctx context.Context, dialect rdb.Dialect, kind exportKind) (*Export, error) {
+func (s *Store) export(ctx context.Context, content Content, kind exportKind) (*Export, error) {
 	e, pinned, wasPinned, shift := new(Export), make(chan struct{}), false, int64(0)
 	e.changed.L = &e.mu
 	writing, cancel := context.WithCancel(ctx)
@@ -66,7 +80,7 @@ func (s *Store) export(ctx context.Context, dialect rdb.Dialect, kind exportKind
 		_ = s.folder.fs.Remove(path) // or the sweep will
 		const bufferBytes = 256 << 10
 		buffered := bufio.NewWriterSize((*spoolWriter)(e), bufferBytes)
-		err = s.dataset.WriteSnapshot(writing, buffered, dialect, func() Origin {
+		err = content(writing, buffered, func() Origin {
 			if e.position, wasPinned = s.log.Mark(), true; kind != alone {
 				e.Feed = s.FollowFromNow(ctx)
 			}

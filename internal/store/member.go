@@ -100,7 +100,7 @@ func (s *Store) FollowAhead(ctx context.Context, offset int64) (*Feed, error) {
 
 // ExportAhead is Export for a member.
 func (s *Store) ExportAhead(ctx context.Context) (*Export, error) {
-	export, err := s.export(ctx, rdb.Redis, forMember)
+	export, err := s.export(ctx, s.wholeIn(rdb.Redis), forMember)
 	if err == nil {
 		export.Feed.follower.RunAhead()
 	}

@@ -13,6 +13,12 @@ type GroupStatus struct {
 	Shards   []ShardStatus
 	Problems []string
 	Events   []struct{ Kind, Text string }
+	Layout   uint64
+	Owners   []struct{ First, Last, Shard int }
+	Plan     struct {
+		Transfers []struct{ To int }
+		Setback   string
+	}
 
 	text string
 }
@@ -31,6 +37,7 @@ type NodeStatus struct {
 	ID                            NodeID
 	Address, Fault                string
 	Witness, Voter, Live, Loading bool
+	Shard                         int
 	InSync                        bool  `json:"in_sync"`
 	LogEnd                        int64 `json:"log_end"`
 }
@@ -40,6 +47,7 @@ type ShardStatus struct {
 	Epoch       uint64
 	Primary     NodeID
 	Serving     bool
+	InUse       bool `json:"in_use"`
 	CanFailOver bool `json:"can_fail_over"`
 }
 

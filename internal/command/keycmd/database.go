@@ -1,6 +1,7 @@
 package keycmd
 
 import (
+	"errors"
 	"math"
 
 	"redoubt/internal/command"
@@ -9,11 +10,22 @@ import (
 func selectDB(c *command.Context) error {
 	db, err := c.Database(c.Args[1])
 	if err != nil {
-		return err
+		return explainOneDatabase(c, err, "SELECT")
 	}
 	c.Keys.DB = db
 	c.Reply.OK()
 	return nil
+}
+
+func errNotInCluster(what string) error {
+	return command.Errorf("ERR %s is not allowed in cluster mode", what)
+}
+
+func explainOneDatabase(c *command.Context, err error, what string) error {
+	if c.Keys.HasSlots() && errors.Is(err, command.ErrNoSuchDatabase) {
+		return errNotInCluster(what)
+	}
+	return err
 }
 
 func size(c *command.Context) error {
@@ -40,6 +52,9 @@ func flush(c *command.Context, fromDB, toDB int) error {
 }
 
 func swapDB(c *command.Context) error {
+	if c.Keys.HasSlots() {
+		return errNotInCluster("SWAPDB")
+	}
 	var dbs [2]int
 	for i, which := range [...]string{"first", "second"} {
 		db, err := command.IntBetween(c.Args[1+i], math.MinInt32, math.MaxInt32)

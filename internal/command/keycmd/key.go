@@ -104,6 +104,8 @@ func renameIfAbsent(c *command.Context) error {
 func move(c *command.Context) error {
 	db, err := c.Database(c.Args[2])
 	switch {
+	case c.Keys.HasSlots():
+		return errNotInCluster("MOVE")
 	case err != nil:
 		return err
 	case db == c.Keys.DB:
@@ -133,7 +135,7 @@ func copyKey(c *command.Context) (err error) {
 		case command.Is(options[0], "db") && len(options) > 1:
 			options = options[1:]
 			if db, err = c.Database(options[0]); err != nil {
-				return err
+				return explainOneDatabase(c, err, "Copying to another database")
 			}
 		default:
 			return command.ErrSyntax

@@ -1,5 +1,6 @@
 // Package records converts between the keyspace's values and RDB's records, for
-// snapshots and for DUMP and RESTORE. Neither direction copies a value.
+// snapshots and for DUMP and RESTORE. Neither direction copies a value. It also
+// turns records into commands, for keys that move to another server.
 //
 // It is a package of its own so that the keyspace and the format, which are
 // peers, need not know each other.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"redoubt/internal/command"
+	"redoubt/internal/hashslot"
 	"redoubt/internal/types"
 	"redoubt/internal/types/hash"
 )
@@ -26,6 +27,13 @@ func parsePattern(arg []byte) (p pattern) {
 		p.suffix, p.field = suffix, field
 	}
 	return p
+}
+
+// staysInSlot reports that a pattern leads only to keys with the hash slot of another.
+func staysInSlot(arg, key []byte) bool {
+	p := parsePattern(arg)
+	hasTag := len(hashslot.Tag(p.prefix)) < len(p.prefix)
+	return !p.namesKeys || hasTag && hashslot.Of(p.prefix) == hashslot.Of(key)
 }
 
 // follow returns bytes that are valid until the command ends. A key of the wrong type counts as missing.

@@ -2,6 +2,7 @@ package sortcmd
 
 import (
 	"iter"
+	"strings"
 
 	"redoubt/internal/command"
 )
@@ -94,6 +95,8 @@ func parseRequest(c *command.Context) (r request, err error) {
 		}
 		if o == unknown || r.stores && c.Spec.Flags&command.ReadOnly != 0 {
 			err = command.ErrSyntax
+		} else if (o == by || o == get) && c.Keys.HasSlots() && !staysInSlot(c.Args[at], c.Args[1]) {
+			err = command.Errorf("ERR %s option of SORT denied in Cluster mode.", strings.ToUpper(options[o].keyword))
 		}
 		if err != nil {
 			return r, err

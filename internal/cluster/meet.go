@@ -1,0 +1,146 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"redoubt/internal/config"
+	"redoubt/internal/control"
+	"redoubt/internal/group"
+	"redoubt/internal/hashslot"
+)
+
+// introduction is what two nodes tell each other, to settle which joins the other.
+type introduction struct {
+	Group     string         `json:"group"`
+	Node      control.Node   `json:"node"`
+	IsAlone   bool           `json:"alone"`
+	HasKeys   bool           `json:"has_keys"`  // itself
+	Primaries []string       `json:"primaries"` // of the other shards that may have some
+	Banned    []control.Node `json:"banned,omitempty"`
+}
+
+func (c *Cluster) introduce(ctx context.Context) (i introduction, err error) {
+	var own hashslot.Set
+	err = c.Group.Until(ctx, func(s group.State) (bool, error) {
+		t := s.Topology()
+		i, own = introduction{Group: t.Group, Node: s.Node, IsAlone: len(t.Nodes) == 1, Banned: t.Banned}, t.SlotsOf(s.Node.Shard)
+		if t.Node(s.Node.ID) == nil {
+			return false, fmt.Errorf("%s has been removed from its cluster; run CLUSTER RESET there first", s.Node.Address)
+		}
+		for shard := range t.Shards {
+			if head := t.HeadOf(shard); head != nil && head.ID != s.Node.ID && t.HoldsData(shard) {
+				i.Primaries = append(i.Primaries, head.Address)
+			}
+		}
+		return !c.Engine.Loading(), nil
+	})
+	i.HasKeys = c.countKeys(own) > 0
+	return i, err
+}
+
+// meet returns once both nodes are in one cluster. A lone node joins the other's with its slots and keys.
+func (c *Cluster) meet(ctx context.Context, args []string) error {
+	if len(args) > 3 {
+		return errors.New("wrong number of arguments for 'cluster|meet' command")
+	}
+	for i, kind := range []string{"base", "bus"}[:len(args)-1] {
+		if _, err := strconv.ParseInt(args[i+1], 10, 64); err != nil {
+			return refusal("Invalid %s port specified: %.40s", kind, args[i+1])
+		}
+	}
+	other, err := config.ParseEndpoint(net.JoinHostPort(args[0], args[1]))
+	if err != nil {
+		return refusal("Invalid node address specified: %.100s:%.40s", args[0], args[1])
+	}
+	if len(c.Group.View().Nodes) <= 1 {
+		c.Group.FaceToward(other.Host)
+	}
+	for { // again whenever a third node has joined the one that was to move
+		ours, err := c.introduce(ctx)
+		var theirs introduction
+		if err == nil {
+			err = c.ask(ctx, other.String(), request{Verb: introduceYourself}, &theirs)
+		}
+		if err != nil || ours.Group == theirs.Group {
+			return err
+		}
+		if hasJoined, err := c.merge(ctx, ours, theirs); hasJoined || err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Cluster) merge(ctx context.Context, a, b introduction) (hasJoined bool, err error) {
+	// Of two lone nodes the same one moves whichever asks, or they could change places.
+	if !a.IsAlone || b.IsAlone && (a.HasKeys != b.HasKeys && a.HasKeys || a.HasKeys == b.HasKeys && a.Node.ID < b.Node.ID) {
+		a, b = b, a
+	}
+	joiner, host := a, b
+	if !joiner.IsAlone {
+		return false, errors.New("both are clusters of several nodes; run CLUSTER RESET on each node of one, and meet them one by one")
+	}
+	if joiner.HasKeys {
+		if hasKeys, err := c.clusterHasKeys(ctx, host); err != nil || hasKeys {
+			return false, errors.Join(err, errors.New("both clusters may hold data, which MEET does not merge; use redoubt import"))
+		}
+	}
+	if slices.ContainsFunc(host.Banned, func(node control.Node) bool { return node.ID == joiner.Node.ID }) {
+		return false, fmt.Errorf("%s has been removed from that cluster; run CLUSTER RESET there first", joiner.Node.Address)
+	}
+	if err := c.ask(ctx, joiner.Node.Address, request{Verb: joinMe, Address: host.Node.Address}, &hasJoined); err != nil || !hasJoined {
+		return false, err
+	}
+	return true, c.Group.Until(ctx, func(s group.State) (bool, error) {
+		return s.Topology().Node(joiner.Node.ID) != nil && s.Topology().Node(host.Node.ID) != nil, nil
+	})
+}
+
+func (c *Cluster) clusterHasKeys(ctx context.Context, member introduction) (bool, error) {
+	for _, primary := range member.Primaries {
+		if member.HasKeys {
+			break
+		}
+		if err := c.ask(ctx, primary, request{Verb: introduceYourself}, &member); err != nil {
+			return false, err
+		}
+	}
+	return member.HasKeys, nil
+}
+
+// join has this node join the cluster at an address, unless it is no longer alone.
+func (c *Cluster) join(ctx context.Context, address string) (hasJoined bool, err error) {
+	if _, err := config.ParseEndpoint(address); err != nil {
+		return false, err
+	}
+	c.joining.Lock()
+	defer c.joining.Unlock()
+	defer c.hold(hashslot.Every())()
+	self, err := c.introduce(ctx)
+	if err != nil {
+		return false, err
+	}
+	err = c.Group.Until(ctx, func(s group.State) (bool, error) {
+		if s.Topology().Group != self.Group {
+			return true, nil
+		}
+		return false, s.Meet(address, self.HasKeys)
+	})
+	for isSettled := false; !isSettled && c.Group.Err() == nil; time.Sleep(time.Millisecond) {
+		c.Group.With(func(s group.State) { isSettled, hasJoined = s.EndMeeting(), s.Topology().Group != self.Group })
+	}
+	if !hasJoined && !errors.Is(err, control.ErrNotAlone) {
+		return false, err
+	}
+	return hasJoined, c.awaitRole(ctx)
+}
+
+// awaitRole lets a tool's next command find the node at work.
+func (c *Cluster) awaitRole(ctx context.Context) error {
+	return c.Group.Until(ctx, func(s group.State) (bool, error) { return s.Serves() || s.Follows(), nil })
+}

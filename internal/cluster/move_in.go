@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"strconv"
+	"time"
+
+	cmd "redoubt/internal/command"
+	"redoubt/internal/control"
+	"redoubt/internal/engine"
+	"redoubt/internal/group"
+	"redoubt/internal/remote"
+	"redoubt/internal/resp"
+	"redoubt/internal/wal"
+)
+
+var errNotTheTarget = errors.New("this node is not the target of that move")
+
+func (c *Cluster) startImport(request *cmd.Context) error {
+	id, err := strconv.ParseUint(string(request.Args[2]), 10, 64)
+	if err != nil {
+		return cmd.ErrSyntax
+	}
+	engine.ClientOf(request).BecomePeer(func(conn net.Conn) {
+		defer conn.Close() //nolint:errcheck // the source learns of any failure
+		if err := c.takeIn(id, conn); err != nil {
+			var refusal resp.Writer
+			refusal.Error("ERR " + err.Error())
+			_ = conn.SetDeadline(time.Now().Add(time.Second))
+			_, _ = conn.Write(refusal.Bytes)
+			_, _ = io.Copy(io.Discard, conn) // or a reset could take the reason with it
+		}
+	})
+	return nil
+}
+
+// receipt is how much of the stream is safe once a position is committed.
+type receipt struct {
+	bytes    int64
+	position wal.Position
+}
+
+// takeIn is the target's side of one move.
+func (c *Cluster) takeIn(id uint64, conn net.Conn) error {
+	var move *control.Move
+	isCurrent := func(s group.State) bool { return s.Incoming() != nil && s.Incoming().ID == id }
+	if err := c.Group.Until(c.ctx, func(s group.State) (bool, error) {
+		if move = s.Incoming(); !isCurrent(s) && s.Topology().Layout > id {
+			return false, errNotTheTarget
+		}
+		return isCurrent(s) && s.Serves(), nil
+	}); err != nil {
+		return err
+	}
+	ctx, cancel := c.while(isCurrent)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	c.importing.Lock()
+	defer c.importing.Unlock()
+	if c.imported == id {
+		return errors.New("that move has had its stream")
+	}
+	c.imported = id
+	c.Reroute()
+	importer, err := c.Engine.OpenImporter(ctx, id, move.Slots)
+	if err != nil {
+		return err
+	}
+
+	receipts, received, isSealed := make(chan receipt, windowBytes/chunkBytes), int64(0), false
+	acknowledging, stopAcknowledging := context.WithCancel(ctx)
+	acknowledged := make(chan struct{})
+	go func() {
+		defer close(acknowledged)
+		c.acknowledge(acknowledging, conn, receipts)
+	}()
+	defer func() {
+		stopAcknowledging()
+		<-acknowledged
+	}()
+	return remote.ReadUnits(conn, 2*chunkBytes, math.MaxInt, func(input []byte) (int, error) {
+		consumed, err := importer.Apply(ctx, input)
+		if importer.IsSealed && !isSealed {
+			c.mu.Lock()
+			isSealed, c.sealed = true, id
+			c.mu.Unlock()
+			c.Reroute()
+		}
+		if err == nil {
+			select {
+			case receipts <- receipt{received + int64(len(input)), c.Store.Appended()}:
+			case <-acknowledged:
+			}
+		}
+		received += int64(consumed)
+		return consumed, err
+	})
+}
+
+func (c *Cluster) acknowledge(ctx context.Context, conn net.Conn, receipts <-chan receipt) {
+	for _, err := io.WriteString(conn, "+OK\r\n"); err == nil; {
+		select {
+		case <-ctx.Done():
+			return
+		case r := <-receipts:
+			if c.Store.Flush(); c.Store.AwaitCommit(ctx, r.position) != nil {
+				return
+			}
+			_, err = fmt.Fprintf(conn, ":%d\r\n", r.bytes)
+		}
+	}
+}

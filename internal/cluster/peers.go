@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+
+	cmd "redoubt/internal/command"
+	"redoubt/internal/engine"
+	"redoubt/internal/group"
+	"redoubt/internal/hashslot"
+)
+
+// request is the argument of GROUP ASK: a part of a command that only another node can do.
+type request struct {
+	Verb    verb         `json:"verb"`
+	Slots   hashslot.Set `json:"slots,omitzero"`
+	To      int          `json:"to,omitempty"`
+	Address string       `json:"address,omitempty"`
+	Group   string       `json:"group,omitempty"` // of the asker, where that must be the same
+}
+
+type verb string
+
+const (
+	introduceYourself verb = "introduce"
+	joinMe            verb = "join"
+	weighSlots        verb = "weigh"
+	openSlot          verb = "open"
+	yieldSlots        verb = "yield"
+)
+
+// ask decodes the answer into result, unless that is nil.
+func (c *Cluster) ask(ctx context.Context, address string, r request, result any) error {
+	encoded, _ := json.Marshal(r) // it has nothing that could fail
+	var answer string
+	var err error
+	if address == c.Group.Address() {
+		answer, err = c.answer(ctx, r)
+	} else {
+		answer, err = c.Group.Call(ctx, address, "ASK", string(encoded))
+	}
+	if err != nil || result == nil {
+		return err
+	}
+	return json.Unmarshal([]byte(answer), result)
+}
+
+// askPrimary is ask for a shard's primary.
+func (c *Cluster) askPrimary(ctx context.Context, shard int, r request, result any) error {
+	var address string
+	if c.Group.With(func(s group.State) { address, r.Group = addressOfPrimary(s.Topology(), shard), s.Topology().Group }); address == "" {
+		return fmt.Errorf("shard %d has no primary; see redoubt status", shard)
+	}
+	return c.ask(ctx, address, r, result)
+}
+
+func (c *Cluster) answerPeer(asked *cmd.Context) error {
+	local, _ := engine.ClientOf(asked).LocalAddr().(*net.TCPAddr)
+	return answered(func(c *Cluster, ctx context.Context, args []string) (string, error) {
+		var r request
+		if err := json.Unmarshal([]byte(args[0]), &r); err != nil {
+			return "", fmt.Errorf("the request is damaged: %w", err)
+		}
+		if r.Verb == introduceYourself && local != nil && len(c.Group.View().Nodes) <= 1 {
+			c.Group.ReachedAt(local.IP.String())
+		}
+		return c.answer(ctx, r)
+	})(c, asked)
+}
+
+func (c *Cluster) answer(ctx context.Context, r request) (_ string, err error) {
+	var result any
+	switch {
+	case r.Group != "" && r.Group != c.Group.View().Group:
+		err = fmt.Errorf("%s belongs to another cluster", c.Group.Address())
+	case r.Verb == introduceYourself:
+		result, err = c.introduce(ctx)
+	case r.Verb == joinMe:
+		result, err = c.join(ctx, r.Address)
+	case r.Verb == weighSlots:
+		result, err = c.weigh(ctx)
+	case r.Verb == openSlot && r.Slots.Len() == 1:
+		err = c.open(ctx, r.Slots)
+	case r.Verb == yieldSlots:
+		err = c.yield(ctx, r.Slots, r.To)
+	default:
+		err = errors.New("this node does not know the request")
+	}
+	encoded, _ := json.Marshal(result) // it has nothing that could fail
+	return string(encoded), err
+}

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	cmd "redoubt/internal/command"
+	"redoubt/internal/control"
+	"redoubt/internal/group"
+	"redoubt/internal/hashslot"
+)
+
+// refusal is an error in Redis's words, which tools compare.
+func refusal(format string, args ...any) error { return cmd.Errorf("ERR "+format, args...) }
+
+func hasLongID(id string) func(control.Node) bool {
+	return func(node control.Node) bool { return node.ID.Long() == id && !node.Witness }
+}
+
+func nodeNamed(t *control.Topology, id string) *control.Node {
+	if at := slices.IndexFunc(t.Nodes, hasLongID(id)); at >= 0 {
+		return &t.Nodes[at]
+	}
+	return nil
+}
+
+func isHead(t *control.Topology, node *control.Node) bool {
+	head := t.HeadOf(node.Shard)
+	return head != nil && head.ID == node.ID
+}
+
+func errUnknownNode(id string) error { return refusal("Unknown node %s", cmd.Quotable([]byte(id))) }
+
+func (c *Cluster) replicate(ctx context.Context, args []string) error {
+	return c.Group.Until(ctx, func(s group.State) (bool, error) {
+		t := s.Topology()
+		switch primary := nodeNamed(t, args[0]); {
+		case primary == nil:
+			return false, errUnknownNode(args[0])
+		case primary.ID == s.Node.ID:
+			return false, refusal("Can't replicate myself")
+		case primary.Shard == s.Node.Shard && !isHead(t, &s.Node):
+			return s.Follows(), nil
+		case !isHead(t, primary):
+			return false, refusal("I can only replicate a master, not a replica.")
+		case isHead(t, &s.Node) && t.HoldsData(s.Node.Shard):
+			return false, refusal("To set a master the node must be empty and without assigned slots.")
+		default:
+			return false, s.Replicate(primary.Shard)
+		}
+	})
+}
+
+// takeOver needs no FORCE, since a primary that is down is replaced unasked.
+func (c *Cluster) takeOver(ctx context.Context, args []string) error {
+	option := strings.ToLower(strings.Join(args, " "))
+	if option != "" && option != "force" && option != "takeover" {
+		return cmd.ErrSyntax
+	}
+	view := c.Group.View()
+	self := view.Node(view.Self)
+	if self == nil || view.Shards[self.Shard].Head == self.ID && view.Shards[self.Shard].IsServing {
+		return refusal("You should send CLUSTER FAILOVER to a replica")
+	}
+	return c.Group.Failover(ctx, self.ID.String(), option == "takeover" && !view.Shards[self.Shard].IsServing && !self.IsInSync)
+}
+
+func (c *Cluster) forget(ctx context.Context, args []string) error {
+	view := c.Group.View()
+	at := slices.IndexFunc(view.Nodes, func(node control.NodeView) bool { return hasLongID(args[0])(node.Node) })
+	switch self := view.Node(view.Self); {
+	case slices.ContainsFunc(view.Banned, hasLongID(args[0])): // tools tell every node
+		return nil
+	case at < 0:
+		return errUnknownNode(args[0])
+	case view.Nodes[at].ID == view.Self:
+		return refusal("I tried hard but I can't forget myself...")
+	case self != nil && view.Shards[self.Shard].Head == view.Nodes[at].ID:
+		return refusal("Can't forget my master!")
+	}
+	return c.Group.Remove(ctx, args[0], !view.Nodes[at].IsLive)
+}
+
+func (c *Cluster) reset(ctx context.Context, args []string) error {
+	if option := strings.ToLower(strings.Join(args, " ")); option != "" && option != "soft" && option != "hard" {
+		return cmd.ErrSyntax
+	}
+	c.joining.Lock()
+	defer c.joining.Unlock()
+	defer c.hold(hashslot.Every())()
+	var served hashslot.Set
+	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
+		if t := s.Topology(); t.Node(s.Node.ID) != nil && isHead(t, &s.Node) {
+			served = t.SlotsOf(s.Node.Shard).With(importedBy(t, s.Node.Shard))
+		}
+		return !c.Engine.Loading(), nil
+	})
+	if err == nil && c.countKeys(served) > 0 {
+		return refusal("CLUSTER RESET can't be called with master nodes containing keys")
+	} else if err == nil {
+		err = c.Group.Reset(context.WithoutCancel(ctx))
+	}
+	if c.Reroute(); err == nil {
+		err = c.Engine.DropSlots(c.ctx, hashslot.Every())
+	}
+	return err
+}
+
+func importedBy(t *control.Topology, shard int) (slots hashslot.Set) {
+	for _, open := range t.Open {
+		if open.To == shard {
+			slots.Add(open.Slot)
+		}
+	}
+	return slots
+}

@@ -1,0 +1,69 @@
+package records
+
+import (
+	"slices"
+
+	"redoubt/internal/types/stream"
+)
+
+// rebuildStream adds a stand-in for each pending entry that is gone, as only one that exists can be claimed.
+func (r *Rebuilder) rebuildStream(s *stream.Stream) {
+	gone := pendingButGone(s)
+	r.addEntries(s, gone)
+	for group := range s.Groups() {
+		r.start("XGROUP", "CREATE").add(group.Name).id(group.LastID).words("MKSTREAM", "ENTRIESREAD").number(group.EntriesRead)
+		for consumer := range group.Consumers() {
+			r.start("XGROUP", "CREATECONSUMER").add(group.Name).add(consumer.Name)
+		}
+		for p := range group.PendingFrom(stream.ID{}, nil) {
+			r.start("XCLAIM").add(group.Name).add(p.Consumer.Name).words("0").id(p.ID).
+				words("TIME").number(p.DeliveredMs).words("RETRYCOUNT").number(p.Deliveries).words("FORCE", "JUSTID")
+		}
+	}
+	// Trimming, unlike deleting, leaves no mark on the stream.
+	if s.Len() == 0 {
+		r.start("XTRIM").words("MAXLEN", "0")
+	} else {
+		r.start("XTRIM").words("MINID").id(s.FirstID())
+	}
+	r.end()
+	for _, id := range gone {
+		if s.Len() > 0 && s.FirstID().Before(id) {
+			r.goOn("XDEL").id(id)
+		}
+	}
+	r.start("XSETID").id(s.LastID).words("ENTRIESADDED").number(s.Added).words("MAXDELETEDID").id(s.MaxDeletedID)
+}
+
+func pendingButGone(s *stream.Stream) (gone []stream.ID) {
+	for group := range s.Groups() {
+		for p := range group.PendingFrom(stream.ID{}, nil) {
+			if _, exists := s.Get(p.ID); !exists {
+				gone = append(gone, p.ID)
+			}
+		}
+	}
+	slices.SortFunc(gone, stream.ID.Compare)
+	return slices.Compact(gone)
+}
+
+func (r *Rebuilder) addEntries(s *stream.Stream, standIns []stream.ID) {
+	for entry := range s.Ascend(stream.ID{}, s.LastID) {
+		for ; len(standIns) > 0 && standIns[0].Before(entry.ID); standIns = standIns[1:] {
+			r.start("XADD").id(standIns[0]).words("", "")
+		}
+		r.start("XADD").id(entry.ID)
+		for range entry.Pairs {
+			field, value := entry.Next()
+			r.add(field).add(value)
+		}
+	}
+	for _, id := range standIns {
+		r.start("XADD").id(id).words("", "")
+	}
+}
+
+func (r *Rebuilder) id(id stream.ID) *Rebuilder {
+	r.scratch = id.Append(r.scratch[:0])
+	return r.add(r.scratch)
+}
