@@ -169,6 +169,15 @@ repl-timeout 42
 repl-log-size 43
 repl-backlog-size 44
 shutdown-timeout 45
+availability-zone east
+cluster-announce-ip 10.0.0.3
+cluster-announce-port 49
+cluster-announce-tls-port 50
+cluster-announce-hostname a.example
+cluster-preferred-endpoint-type hostname
+cluster-move-rate 51
+cluster-replace-after 52
+cluster-open-slot-timeout 53
 backup-to s3://bucket/prefix
 backup-interval 46
 backup-log-period 47
@@ -200,6 +209,10 @@ daemonize yes`)
 		AutoRewritePercent: 15, AutoRewriteMinBytes: 1 << 20,
 		BusyThreshold: 34 * time.Millisecond, MaxScriptMemory: Share{Bytes: 35},
 		Group: Group{Name: "mymaster"},
+		Cluster: Cluster{
+			Shards: -1, Replicas: -1, Zone: "east", Announce: Endpoint{"10.0.0.3", 49}, AnnounceTLSPort: 50, Hostname: "a.example", EndpointType: "hostname",
+			MoveBytesPerSecond: 51, ReplaceAfter: 52 * time.Second, OpenSlotTimeout: 53 * time.Second,
+		},
 		Replication: Replication{
 			Primary: Endpoint{"db.example", 36}, User: "copier", Password: "secret", TLS: true, SourceHost: "10.0.0.1",
 			Priority: 37, Announce: Endpoint{"10.0.0.2", 38}, MinReplicas: 39, MaxLag: 40 * time.Second, PingPeriod: 41 * time.Second,
@@ -210,6 +223,22 @@ daemonize yes`)
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestDirectivesThatExcludeEachOther(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--peers a:1,b:1 --replicaof a 1":                          "peers and replicaof",
+		"--sentinel-port 1":                                        "needs peers",
+		"--shards 3":                                               "need cluster-enabled",
+		"--cluster-enabled yes --shards 0":                         "at least one shard",
+		"--cluster-enabled yes --shards 3":                         "need peers",
+		"--cluster-enabled yes --replicaof a 1":                    "redoubt import",
+		"--cluster-enabled yes --peers a:1,b:1 --sentinel-port 10": "exclude each other",
+	} {
+		if _, err := Load(strings.Fields(flags)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got error %v, want one with %q", flags, err, want)
+		}
 	}
 }
 
@@ -293,7 +322,6 @@ func TestBadLines(t *testing.T) {
 		"socket-mark-id 1":                        "socket-mark-id: not supported yet, and unsafe to ignore: it can only be 0",
 		"slaveof 10.0.0.1":                        "a host and a port",
 		"slaveof 10.0.0.1 65536":                  "between 0 and 65535",
-		"shards 3":                                "need cluster-enabled",
 		"notify-keyspace-events Eq":               "Invalid event class",
 		"loadmodule a.so":                         "not supported",
 		"user":                                    "a name is missing",
