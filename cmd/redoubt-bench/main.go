@@ -30,10 +30,12 @@ func newCommand() *cobra.Command {
 
 Each server is a command line that takes redis.conf directives as flags. It may
 hold quotes, but no shell reads it. To see the noise, name one server twice.
-The benchmark needs Linux, two idle cores and redis-benchmark on PATH.`,
+The benchmark needs Linux, two idle cores and redis-benchmark on PATH. The reshard
+suite needs Redis 8.4 or Valkey 9, with redis-cli or valkey-cli beside the server.`,
 		Example: `  redoubt-bench './redoubt server' redis-server valkey-server
   redoubt-bench --suite speed,memory --rounds 1 --scale 0.02 './redoubt server' redis-server
-  redoubt-bench --suite group './redoubt server' redis-server`,
+  redoubt-bench --suite group './redoubt server' redis-server
+  redoubt-bench --suite reshard --rounds 3 './redoubt server' redis-server valkey-server`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, servers []string) error {
 			command.SilenceUsage = true

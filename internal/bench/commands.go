@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // identify learns the server's version. It also makes sure that the port, which
@@ -18,6 +20,7 @@ func (s *server) identify(ctx context.Context) error {
 	if err != nil || !s.includes(pid) {
 		return fmt.Errorf("port %s is served by process %d, which the command did not start", s.port, pid)
 	}
+	s.pid = pid
 	// Redis comes last, since the others also state the version that they mimic.
 	for _, product := range []string{"Redoubt", "Valkey", "Redis"} {
 		if version := info.Item("Server", strings.ToLower(product)+"_version"); version != "" {
@@ -40,12 +43,16 @@ func (s *server) infoField(ctx context.Context, section, field string) (string, 
 	return text, nil
 }
 
+func (s *server) fill(ctx context.Context, count int, command func(i int) []any) error {
+	return fill(ctx, s.client, count, command)
+}
+
 // fill runs command for every number below count. redis-benchmark could only
 // draw them at random, which would leave gaps and an unknown total.
-func (s *server) fill(ctx context.Context, count int, command func(i int) []any) error {
+func fill(ctx context.Context, client redis.Cmdable, count int, command func(i int) []any) error {
 	const batchCommands = 500
 	for first := 0; first < count; first += batchCommands {
-		batch := s.client.Pipeline()
+		batch := client.Pipeline()
 		for i := first; i < min(first+batchCommands, count); i++ {
 			batch.Do(ctx, command(i)...)
 		}

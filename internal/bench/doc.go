@@ -3,8 +3,8 @@
 // A suite is a list of trials, and a trial yields a few rows. For each trial
 // the servers take turns, round after round, and a turn is a fresh process in an
 // empty directory. Only one server is alive at a time. It has one core, the load
-// has another, and whatever it forks is charged to it. The group suite alone runs
-// three at once, and pins nothing.
+// has another, and whatever it forks is charged to it. The group and reshard suites
+// alone run three at once, and pin nothing.
 //
 // One long run per server would be simpler, but a machine's speed drifts, and
 // the drift would pass for a difference between servers. Short neighbouring

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -28,7 +27,7 @@ func groupTrials(scale scale) []trial {
 			t := trio{model: single}
 			defer func() { err = errors.Join(err, t.stop()) }()
 			measure := t.measureReplicas
-			if strings.HasPrefix(single.version, "Redoubt") {
+			if single.product() == "Redoubt" {
 				measure = t.measureGroup
 			}
 			rate, err := measure(ctx, l)
@@ -80,24 +79,30 @@ func (t *trio) measureReplicas(ctx context.Context, l writeLoad) (float64, error
 		}
 	}
 	l.waitFor = groupSize - 1
-	return l.measure(ctx, net.JoinHostPort(loopback, primary.port))
+	return l.measure(ctx, primary.address())
+}
+
+// startAsPeers starts three Redoubt nodes that name each other.
+func (t *trio) startAsPeers(ctx context.Context, directives ...string) error {
+	ports, err := freePorts(groupSize)
+	if err != nil {
+		return err
+	}
+	var peers []string
+	for _, port := range ports {
+		peers = append(peers, net.JoinHostPort(loopback, port))
+	}
+	for _, port := range ports {
+		if _, err := t.start(ctx, port, append([]string{"--peers", strings.Join(peers, ",")}, directives...)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *trio) measureGroup(ctx context.Context, l writeLoad) (float64, error) {
-	var ports, peers []string
-	for len(ports) < groupSize {
-		port, err := freePort()
-		if err != nil {
-			return 0, err
-		}
-		if !slices.Contains(ports, port) {
-			ports, peers = append(ports, port), append(peers, net.JoinHostPort(loopback, port))
-		}
-	}
-	for _, port := range ports {
-		if _, err := t.start(ctx, port, "--peers", strings.Join(peers, ",")); err != nil {
-			return 0, err
-		}
+	if err := t.startAsPeers(ctx); err != nil {
+		return 0, err
 	}
 	before, err := t.awaitGroup(ctx)
 	if err != nil {

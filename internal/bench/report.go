@@ -18,6 +18,11 @@ func (c *comparison) markdown() string {
 		page.WriteString("- Three nodes: our own load, with nothing pinned; Redoubt as a group, and any other " +
 			"with two replicas, appendfsync always, and WAIT 2 0 at the end of each pipeline\n")
 	}
+	if slices.Contains(c.config.Suites, reshardSuite) {
+		page.WriteString("- A new shard: three nodes without replicas, with appendfsync everysec, nothing pinned, and one go-redis client that " +
+			"keeps writing to the slots that move; Redoubt by GROUP REBALANCE, and any other by its own tool's --cluster reshard, " +
+			"or by CLUSTER MIGRATION (Redis) or MIGRATESLOTS (Valkey)\n")
+	}
 	fmt.Fprintf(&page, "- Rounds: %d, at scale %g\n", c.config.Rounds, c.config.Scale)
 
 	heading := []string{"Trial", "Measure"}
@@ -34,12 +39,38 @@ func (c *comparison) markdown() string {
 
 	page.WriteString("\nFigures are medians. The ratio is ours against the best peer, and above 1 is better;\n" +
 		"the range is that ratio's lowest and highest in a single round.\n\n")
-	page.WriteString(tableLine(heading))
-	page.WriteString("|---|---|" + strings.Repeat("--:|", len(heading)-2) + "\n")
+	page.WriteString(tableHead(heading))
 	for _, row := range c.rows {
 		page.WriteString(tableLine(row.cells()))
 	}
+	if len(c.config.Servers) > 2 {
+		page.WriteString(c.ratiosByPeer())
+	}
 	return page.String()
+}
+
+func (c *comparison) ratiosByPeer() string {
+	var lines string
+	for _, row := range c.rows {
+		if cells, medians := []string{row.trial, row.metric.unit}, row.medians(); row.comparesEachPeer {
+			for _, theirs := range medians[1:] {
+				cells = append(cells, fmt.Sprintf("%.2f", row.ratio(medians[0], theirs)))
+			}
+			lines += tableLine(cells)
+		}
+	}
+	if lines == "" {
+		return ""
+	}
+	heading := []string{"Trial", "Measure"}
+	for _, version := range c.versions[1:] {
+		heading = append(heading, "Ratio against "+escape(version))
+	}
+	return "\n" + tableHead(heading) + lines
+}
+
+func tableHead(heading []string) string {
+	return tableLine(heading) + "|---|---|" + strings.Repeat("--:|", len(heading)-2) + "\n"
 }
 
 func (r row) cells() []string {

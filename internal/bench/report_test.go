@@ -30,6 +30,18 @@ func TestRowComparesWithTheBestPeer(t *testing.T) {
 	}
 }
 
+func TestEachPeerGetsARatioWhereAsked(t *testing.T) {
+	samples := [][]float64{{10}, {80}, {15}}
+	c := comparison{versions: []string{"Ours", "Slow", "Quick"}, rows: []row{
+		{trial: "plain", metric: moveMs, samples: samples},
+		{trial: "move", metric: moveMs, samples: samples, comparesEachPeer: true},
+	}}
+	want := "\n| Trial | Measure | Ratio against Slow | Ratio against Quick |\n|---|---|--:|--:|\n| move | time to move, ms | 8.00 | 1.50 |\n"
+	if got := c.ratiosByPeer(); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCommandLinesStayText(t *testing.T) {
 	got, want := escape("a|b <i>\n# [x](y) `z` \\"), "a\\|b \\<i\\> # \\[x\\](y) \\`z\\` \\\\"
 	if got != want {

@@ -10,6 +10,8 @@ type row struct {
 	trial   string
 	metric  metric
 	samples [][]float64 // by server, ours first, then by round
+
+	comparesEachPeer bool
 }
 
 func (r row) medians() []float64 {

@@ -110,7 +110,7 @@ func (c *comparison) runTrial(ctx context.Context, trial trial, announce func(ro
 	servers := len(c.config.Servers)
 	rows := make([]row, len(trial.metrics))
 	for i, metric := range trial.metrics {
-		rows[i] = row{trial: trial.name, metric: metric, samples: make([][]float64, servers)}
+		rows[i] = row{trial: trial.name, metric: metric, samples: make([][]float64, servers), comparesEachPeer: trial.comparesEachPeer}
 	}
 	for round := range c.config.Rounds {
 		announce(round)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,7 +54,7 @@ func requireNoFiles(t *testing.T, dir string) {
 func TestEveryTrialYieldsItsMetrics(t *testing.T) {
 	c := smallComparison(t)
 	c.config.Servers = c.config.Servers[:1]
-	trials, err := trialsOf(Suites(), 0.002)
+	trials, err := trialsOf(slices.DeleteFunc(Suites(), func(name string) bool { return name == reshardSuite }), 0.002)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,6 +70,37 @@ func TestEveryTrialYieldsItsMetrics(t *testing.T) {
 				t.Errorf("%s: %v %s", trial.name, figure, row.metric.unit)
 			}
 		}
+	}
+}
+
+// The suite's own trial takes Redis seconds at any scale, for its thousands of slots.
+func TestAReshardEndsOnlyWhenEachKeyIsCountedOnce(t *testing.T) {
+	t.Parallel()
+	const keys = 5000
+	ctx := t.Context()
+	err := smallComparison(t).withServer(ctx, 0, noLog, func(single *server) (err error) {
+		c := &cluster{trio: trio{model: single}, slotsGiven: 20}
+		defer func() { err = errors.Join(err, c.stop()) }()
+		if err := c.formByMeeting(ctx); err != nil {
+			return err
+		}
+		found, err := c.measure(ctx, keys, (*cluster).reshard)
+		if err != nil {
+			return err
+		}
+		moved := int(c.target().client.DBSize(ctx).Val())
+		if moved == 0 || found[moveMs] <= 0 || found[longestWaitMs] <= 0 {
+			t.Errorf("%d keys have moved, with %v", moved, found)
+		}
+		briefly, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		defer cancel()
+		if c.awaitMoved(briefly, keys+1, moved) == nil {
+			t.Error("a missing key went unnoticed")
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

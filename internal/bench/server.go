@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -34,10 +35,17 @@ type server struct {
 	arguments, directives []string
 	dir                   string
 	port                  string // a free one, unless it is set before start
-	group                 int
+	group, pid            int    // they differ if the command line wraps the server
 	exited                chan error
 	client                *redis.Client
 	version               string
+}
+
+func (s *server) address() string { return net.JoinHostPort(loopback, s.port) }
+
+func (s *server) product() string {
+	product, _, _ := strings.Cut(s.version, " ")
+	return product
 }
 
 // start returns once the server answers. Call stop even if it fails.
@@ -56,9 +64,11 @@ func (s *server) start(ctx context.Context, commandLine, parentDir string, direc
 // launch starts a process in the server's directory, and returns once it has loaded its data.
 func (s *server) launch(ctx context.Context) (err error) {
 	if s.port == "" {
-		if s.port, err = freePort(); err != nil {
+		ports, err := freePorts(1)
+		if err != nil {
 			return err
 		}
+		s.port = ports[0]
 	}
 	output, err := os.Create(filepath.Join(s.dir, outputFile))
 	if err != nil {
@@ -84,9 +94,8 @@ func (s *server) launch(ctx context.Context) (err error) {
 func (s *server) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("the server did not answer within %v", startTimeout))
 	defer cancel()
-	address := net.JoinHostPort(loopback, s.port)
 	s.client = redis.NewClient(&redis.Options{
-		Addr: address, Protocol: 2, DisableIdentity: true, PoolSize: 1, MaxRetries: -1, ReadTimeout: replyTimeout,
+		Addr: s.address(), Protocol: 2, DisableIdentity: true, PoolSize: 1, MaxRetries: -1, ReadTimeout: replyTimeout,
 	})
 	err := poll(ctx, 5*time.Millisecond, func() (bool, error) {
 		select {
@@ -95,7 +104,7 @@ func (s *server) connect(ctx context.Context) error {
 		default:
 		}
 		// The client would log and back off if it were the one to knock.
-		probe, err := net.Dial("tcp", address)
+		probe, err := net.Dial("tcp", s.address())
 		if err != nil {
 			return false, nil
 		}
@@ -155,10 +164,15 @@ func splitCommandLine(commandLine string) ([]string, error) {
 	return arguments, nil
 }
 
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
-	if err != nil {
-		return "", err
+// freePorts holds each until it has them all, so that they differ.
+func freePorts(count int) (ports []string, err error) {
+	for range count {
+		listener, err := net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close() //nolint:errcheck // nobody has connected
+		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
 	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+	return ports, nil
 }

@@ -21,7 +21,9 @@ type trial struct {
 	directives []string
 	needsDisk  bool
 	metrics    []metric // the readings to report
-	measure    func(context.Context, *server) (readings, error)
+	// comparesEachPeer is for peers so far apart that the best says little of the others.
+	comparesEachPeer bool
+	measure          func(context.Context, *server) (readings, error)
 }
 
 type suite struct {
@@ -37,6 +39,7 @@ var suites = []suite{
 	{"sync", syncTrials},
 	{"cache", cacheTrials},
 	{groupSuite, groupTrials},
+	{reshardSuite, reshardTrials},
 }
 
 // Suites names every suite.
