@@ -63,6 +63,8 @@ func (c *Cluster) Start() {
 	c.goroutines.Go(func() { c.atEachChange(time.Second, new(sweeper{Cluster: c}).dropLeftovers) })
 	c.goroutines.Go(func() { c.atEachChange(100*time.Millisecond, new(mover{Cluster: c}).advance) })
 	c.goroutines.Go(func() { c.atEachChange(time.Second, new(finisher{Cluster: c}).finishAbandoned) })
+	c.goroutines.Go(func() { c.atEachChange(0, c.closeStrangers) })
+	c.goroutines.Go(c.keepListening)
 }
 
 // Stop returns once nothing more is moved or logged.

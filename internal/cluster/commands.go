@@ -106,6 +106,8 @@ func GroupCommands(cluster func() *Cluster) []cmd.Spec {
 			Summary: "Stop moving slots."},
 		{Name: "import", Arity: 3, Flags: group.Flags, Run: with((*Cluster).startImport),
 			Syntax: "move", Summary: "Send slots as the source of a move."},
+		{Name: "listen", Arity: 4, Flags: group.Flags, Run: with((*Cluster).acceptListener),
+			Syntax: "listener publisher", Summary: "Be sent what is published here, as a node that has subscribers."},
 		{Name: "ask", Arity: 3, Flags: group.Flags, Run: with((*Cluster).answerPeer),
 			Syntax: "request", Summary: "Have this node do its part of another's CLUSTER command."},
 	}

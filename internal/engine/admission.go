@@ -78,7 +78,8 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		}
 	}
 	writes := flags&command.Write != 0
-	mayWrite := writes || flags&command.MayReplicate != 0 && w.diskFault == nil && (flags&command.RunsScript != 0 || w.standing.HasReplicas)
+	mayLog := flags&command.MayReplicate != 0 && (w.standing.routes == nil || spec.Name != "publish")
+	mayWrite := writes || mayLog && w.diskFault == nil && (flags&command.RunsScript != 0 || w.standing.HasReplicas)
 	switch {
 	case w.full && (queueing || flags&command.DenyOOM != 0):
 		return errFull
@@ -92,7 +93,7 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return errLoading
 	case w.standing.Unavailable && (flags&usesData != 0 || usesLibraries(spec)):
 		return w.standing.whyUnavailable()
-	case w.standing.Frozen && !w.standing.Unavailable && flags&(usesData|command.MayReplicate) != 0:
+	case w.standing.Frozen && !w.standing.Unavailable && (flags&usesData != 0 || mayLog):
 		return errMustWait
 	case w.standing.busy != nil && spec.Flags&command.AllowBusy == 0:
 		return w.standing.busy
@@ -100,6 +101,8 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return command.Error("ERR Replica can't interact with the keyspace")
 	case mayWrite && (w.paused || e.writersMustWait()), w.paused && (flags&command.MayReplicate != 0 || w.isPausedForAll(spec)):
 		return errMustWait
+	case flags&command.PubSub != 0 && w.standing.routes != nil && !queueing && w.awaitsListening(request):
+		return errNotListening
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ func (s *session) outputLimit() *config.BufferLimit {
 	limits := &s.worker.engine.Settings.Current().OutputLimits
 	if s.hasSubscriptions.Load() {
 		return &limits.PubSub
+	} else if s.isListener.Load() {
+		return &limits.Replica // it carries every channel, and no subscriber learns that it was closed
 	}
 	return &limits.Normal
 }

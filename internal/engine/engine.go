@@ -65,13 +65,14 @@ type Engine struct {
 	stopping    atomic.Int32 // counts the callers of HoldWrites
 	pause       pause
 	parking     parking // for writes to be let in
-	slotParking parking // for the next Routes
+	slotParking parking // for the next Routes, or for SetListening
 	reloads     chan struct{}
 
 	clients  clients
 	access   access
 	eviction eviction
 	monitors monitors
+	relay    relay
 
 	// observers counts the watches, waiters and tracking clients. Each is counted before it relies on a key.
 	observers atomic.Int64
@@ -88,6 +89,7 @@ type Engine struct {
 func New(parts Parts, families ...command.Family) *Engine {
 	e := &Engine{Parts: parts, space: parts.Data.Space, reloads: make(chan struct{}, 1)}
 	e.caches.clients, e.caches.listeners = make(map[int64]tracker), make(map[string][]int64)
+	e.relay.listeners, e.relay.wanted = make(map[*session]string), make(chan struct{}, 1)
 	e.table = command.NewTable(slices.Concat(families, accessFamilies, []command.Family{
 		{Group: "connection", Commands: connectionCommands},
 		{Group: "cluster", Commands: routingCommands},

@@ -47,7 +47,7 @@ func (w *worker) execute(request *command.Request) (answered bool) {
 	}
 
 	switch err := w.admit(request, queueing); {
-	case err != nil && (errors.Is(err, errMustWait) || errors.Is(err, errSlotIsHeld)):
+	case err != nil && (errors.Is(err, errMustWait) || errors.Is(err, errSlotIsHeld) || errors.Is(err, errNotListening)):
 		w.park(err)
 		return false
 	case err != nil:

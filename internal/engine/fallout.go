@@ -21,6 +21,7 @@ type fallout struct {
 type message struct {
 	kind             pubsub.Kind
 	channel, payload []byte
+	isRelayed        bool // to the other nodes of a cluster
 }
 
 type dbKey struct {
@@ -136,7 +137,9 @@ func (w *worker) announce(happened *command.Event) {
 func (w *worker) sendMessages() {
 	needs := w.collectNeeds()
 	for _, m := range w.messages {
-		w.engine.Hub.Publish(m.kind, m.channel, m.payload, needs)
+		if w.engine.Hub.Publish(m.kind, m.channel, m.payload, needs); m.isRelayed {
+			w.relayMessage(m.channel, m.payload, needs)
+		}
 	}
 	w.messages = nil
 	w.sendBroadcasts()

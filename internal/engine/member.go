@@ -77,6 +77,7 @@ func (e *Engine) CloseClients() {
 			e.clients.kill(s)
 		}
 	}
+	e.closeHeldListeners()
 }
 
 // CloseHeldClients closes only those that have seen a write which is not committed.
@@ -86,4 +87,5 @@ func (e *Engine) CloseHeldClients() {
 			e.clients.kill(s)
 		}
 	}
+	e.closeHeldListeners()
 }

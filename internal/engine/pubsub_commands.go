@@ -141,15 +141,19 @@ func (s *session) unsubscribeAll() {
 func publish(kind pubsub.Kind) func(*cmd.Context) error {
 	return func(c *cmd.Context) error {
 		w, channel, payload := sessionOf(c).worker, c.Args[1], c.Args[2]
-		if w.standing.HasReplicas {
+		isRelayed := kind == pubsub.Channel && w.standing.routes != nil
+		if w.standing.HasReplicas && !isRelayed {
 			w.publishToReplicas()
 		}
 		if w.inTransaction {
-			w.messages = append(w.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload)})
+			w.messages = append(w.messages, message{kind, bytes.Clone(channel), bytes.Clone(payload), isRelayed})
 			w.script.publishedBytes += len(channel) + len(payload)
 			c.Reply.Int(hubOf(c).CountReceivers(kind, channel))
-		} else {
-			c.Reply.Int(hubOf(c).Publish(kind, channel, payload, w.collectNeeds()))
+			return nil
+		}
+		needs := w.collectNeeds()
+		if c.Reply.Int(hubOf(c).Publish(kind, channel, payload, needs)); isRelayed {
+			w.relayMessage(channel, payload, needs)
 		}
 		return nil
 	}

@@ -41,6 +41,7 @@ type session struct {
 	queuedBytes      atomic.Int64
 	registeredBytes  atomic.Int64 // for watches, subscriptions and prefixes
 	hasSubscriptions atomic.Bool
+	isListener       atomic.Bool // see relay
 	usesData         atomic.Bool // is kept only in a cluster
 	killed           atomic.Bool
 	quitting         atomic.Bool // and so is as good as gone to those who redirect to it
@@ -138,6 +139,7 @@ func (s *session) Close(reason error) {
 func (s *session) leaveModes() {
 	s.endTransaction()
 	s.unsubscribeAll()
+	s.stopListening()
 	s.setTracking(nil)
 	s.setMonitoring(false)
 }

@@ -31,6 +31,8 @@ type Standing struct {
 
 	busy   error   // the refusal while a long script has let go of its locks
 	routes *Routes // nil outside a cluster
+
+	isListening bool // see SetListening
 }
 
 const (
