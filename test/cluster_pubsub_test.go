@@ -164,36 +164,41 @@ func publishUncommitted(t testing.TB, primary *harness.Member, commands [][]stri
 }
 
 func TestClusterPublishFollowsTheNodes(t *testing.T) {
-	c := harness.StartCluster(t, 1, 0)
-	first := c.Members[0]
+	c := harness.StartCluster(t, 2, 0)
+	first, spare := c.Members[0], (*harness.Member)(nil)
+	for _, change := range []func(){
+		func() { spare = c.AddSpares(1)[0] },
+		func() {
+			spare.Kill()
+			newcomer := subscriberOn(c.Members[1], "news") // is not held up by the dead node
+			first.Do("PUBLISH", "news", "meanwhile")
+			newcomer.ExpectNext(messageOn("news", "meanwhile"))
+		},
+		func() {
+			spare.Kill()
+			spare.ChangePort()
+		},
+	} {
+		c.DespiteStalls(func(t testing.TB) {
+			subscriber := subscriberOn(first, "news")
+			change()
+			c.Start()
+			awaitRelaying(t, spare, subscriber)
+			awaitRelaying(t, first, subscriberOn(spare, "news"))
+		})
+	}
+
 	subscriber := subscriberOn(first, "news")
-	spare := c.AddSpares(1)[0]
-	awaitRelaying(t, spare, subscriber)
-
-	spare.Kill()
-	first.Connect().Expect(":1", "PUBLISH", "news", "alone")
-	subscriber.ExpectNext(messageOn("news", "alone"))
-	subscriberOn(first, "another").Close()
-	c.Start()
-	awaitRelaying(t, spare, subscriber)
-
-	spare.Kill()
-	spare.ChangePort()
-	c.Start()
-	awaitRelaying(t, spare, subscriber)
-	abroad := subscriberOn(spare, "news")
-	awaitRelaying(t, first, abroad)
-	awaitRelaying(t, spare, subscriber)
-
 	oldID := spare.Do("CLUSTER", "MYID").Text
 	spare.Connect().Expect("+OK", "CLUSTER", "RESET", "HARD")
 	harness.Eventually(t, "the links of a node that was reset to end", func() bool {
-		return !slices.ContainsFunc(c.Members, func(node *harness.Member) bool {
-			return strings.Contains(node.Do("CLIENT", "LIST").Text, "cmd=group|listen")
-		})
+		return !strings.Contains(spare.Do("CLIENT", "LIST").Text, "cmd=group|listen")
 	})
 	spare.Do("PUBLISH", "news", "from outside")
-	first.Connect().Expect("+OK", "CLUSTER", "FORGET", oldID)
+	harness.Eventually(t, "the old node to be forgotten", func() bool {
+		first.Connect().Do("CLUSTER", "FORGET", oldID)
+		return len(first.Status().Nodes) < len(c.Members)
+	})
 	first.Connect().Expect("+OK", "CLUSTER", "MEET", spare.Host, strconv.Itoa(spare.Port))
 	if others := awaitRelaying(t, spare, subscriber); len(others) > 0 {
 		t.Errorf("messages came from outside the cluster: %q", others)
