@@ -110,6 +110,23 @@ func TestClusterPublishReachesEveryNodeOnceAndInOrder(t *testing.T) {
 	})
 }
 
+func TestClusterSubscribeWaitsForASlowNodeButNotForEver(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, 3, 0)
+	slow := c.Members[0]
+	publisher := slow.Connect()
+	slow.Signal(syscall.SIGSTOP)
+	time.AfterFunc(50*time.Millisecond, func() { _ = syscall.Kill(slow.PID(), syscall.SIGCONT) })
+	subscriber := subscriberOn(c.Members[1], "news")
+	publisher.Must("PUBLISH", "news", "at once")
+	subscriber.ExpectNext(messageOn("news", "at once"))
+
+	slow.Signal(syscall.SIGSTOP)
+	subscriber = subscriberOn(c.Members[2], "news")
+	c.Members[1].Do("PUBLISH", "news", "from the rest")
+	subscriber.ExpectNext(messageOn("news", "from the rest"))
+}
+
 func TestClusterPublishWaitsForThePublishersWrites(t *testing.T) {
 	c := harness.StartCluster(t, 2, 1)
 	for _, commands := range [][][]string{
