@@ -13,6 +13,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"redoubt/internal/config"
@@ -41,6 +42,7 @@ type Cluster struct {
 	goroutines sync.WaitGroup
 
 	joining   sync.Mutex // one MEET or RESET at a time
+	offered   atomic.Pointer[offer]
 	importing sync.Mutex // one stream at a time
 	imported  uint64     // the last move that one was taken for
 

@@ -1,14 +1,10 @@
 package cluster
 
 import (
-	"context"
-	"strings"
-
 	cmd "redoubt/internal/command"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
-	"redoubt/internal/resp"
 )
 
 type handler func(*Cluster, *cmd.Context) error
@@ -63,25 +59,25 @@ func Family(cluster func() *Cluster) cmd.Family {
 		{Name: "getkeysinslot", Arity: 4, Flags: cmd.Stale | cmd.AllKeys, Tips: varies, Run: with(listKeysInSlot),
 			Syntax: "slot count", Summary: "List some of this node's keys in a slot."},
 
-		{Name: "meet", Arity: -4, Flags: changes, Run: with(ordered((*Cluster).meet)),
+		{Name: "meet", Arity: -4, Flags: changes, Run: with(atMost(3, ordered((*Cluster).meet))),
 			Syntax: "ip port [bus-port]", Summary: "Make one cluster of this node's and another's, one of which is a single node."},
-		{Name: "replicate", Arity: 3, Flags: changes, Run: with(ordered((*Cluster).replicate)),
+		{Name: "replicate", Arity: 3, Flags: changes, Run: with(ordered(upToDate((*Cluster).replicate))),
 			Syntax: "node-id", Summary: "Make this node a copy of a primary's shard."},
-		{Name: "failover", Arity: -2, Flags: changes, Run: with(ordered((*Cluster).takeOver)),
+		{Name: "failover", Arity: -2, Flags: changes, Run: with(atMost(1, ordered(upToDate((*Cluster).takeOver)))),
 			Syntax: "[FORCE | TAKEOVER]", Summary: "Make this replica the primary. Only TAKEOVER can lose writes."},
-		{Name: "forget", Arity: 3, Flags: changes, Run: with(ordered((*Cluster).forget)),
+		{Name: "forget", Arity: 3, Flags: changes, Run: with(ordered(upToDate((*Cluster).forget))),
 			Syntax: "node-id", Summary: "Take a node out of the cluster."},
-		{Name: "reset", Arity: -2, Flags: inspects | cmd.NoScript, Run: with(ordered((*Cluster).reset)),
+		{Name: "reset", Arity: -2, Flags: inspects | cmd.NoScript, Run: with(atMost(1, ordered(upToDate((*Cluster).reset)))),
 			Syntax: "[HARD | SOFT]", Summary: "Make this node an empty cluster of its own, under a new ID."},
-		{Name: "addslots", Arity: -3, Flags: changes, Run: with(ordered(listed((*Cluster).addSlots))),
+		{Name: "addslots", Arity: -3, Flags: changes, Run: with(addOrTakeSlot),
 			Syntax: "slot [slot ...]", Summary: "Give this primary slots that have no owner."},
-		{Name: "addslotsrange", Arity: -4, Flags: changes, Run: with(inPairs(ordered(ranged((*Cluster).addSlots)))),
+		{Name: "addslotsrange", Arity: -4, Flags: changes, Run: with(inPairs(ordered(upToDate(ranged((*Cluster).addSlots))))),
 			Syntax: "first last [first last ...]", Summary: "ADDSLOTS for runs of slots."},
-		{Name: "delslots", Arity: -3, Flags: changes, Run: with(ordered(listed((*Cluster).deleteSlots))),
+		{Name: "delslots", Arity: -3, Flags: changes, Run: with(deleteOrOfferSlot),
 			Syntax: "slot [slot ...]", Summary: "Leave empty slots without an owner."},
-		{Name: "delslotsrange", Arity: -4, Flags: changes, Run: with(inPairs(ordered(ranged((*Cluster).deleteSlots)))),
+		{Name: "delslotsrange", Arity: -4, Flags: changes, Run: with(inPairs(ordered(upToDate(ranged((*Cluster).deleteSlots))))),
 			Syntax: "first last [first last ...]", Summary: "DELSLOTS for runs of slots."},
-		{Name: "flushslots", Arity: 2, Flags: changes, Run: with(ordered((*Cluster).flushSlots)),
+		{Name: "flushslots", Arity: 2, Flags: changes, Run: with(ordered(upToDate((*Cluster).flushSlots))),
 			Summary: "DELSLOTS for all of this node's."},
 		{Name: "setslot", Arity: -4, Flags: changes, Run: with(ordered((*Cluster).setSlot)),
 			Syntax: "slot <IMPORTING node-id | MIGRATING node-id | NODE node-id | STABLE>", Summary: "Open a slot for MIGRATE, or close it."},
@@ -110,46 +106,6 @@ func GroupCommands(cluster func() *Cluster) []cmd.Spec {
 			Syntax: "listener publisher", Summary: "Be sent what is published here, as a node that has subscribers."},
 		{Name: "ask", Arity: 3, Flags: group.Flags, Run: with((*Cluster).answerPeer),
 			Syntax: "request", Summary: "Have this node do its part of another's CLUSTER command."},
-	}
-}
-
-// answered runs work away from the loop, with the arguments after the subcommand. It replies with the text, or OK if there is none.
-func answered(work func(c *Cluster, ctx context.Context, args []string) (string, error)) handler {
-	return func(c *Cluster, request *cmd.Context) error {
-		client := engine.ClientOf(request)
-		if !client.MayBlock() {
-			return cmd.Errorf("ERR '%s' waits for the cluster to decide, and so cannot be in a transaction or a script", request.Spec.FullName)
-		}
-		args := make([]string, len(request.Args)-2)
-		for i := range args {
-			args[i] = string(request.Args[i+2])
-		}
-		client.AwaitGroup(func(ctx context.Context, reply *resp.Writer) {
-			switch text, err := work(c, ctx, args); {
-			case err != nil:
-				reply.Error("ERR " + strings.TrimPrefix(err.Error(), "ERR "))
-			case text == "":
-				reply.OK()
-			default:
-				reply.BulkString(text)
-			}
-		})
-		return nil
-	}
-}
-
-type order func(c *Cluster, ctx context.Context, args []string) error
-
-func ordered(work order) handler {
-	return answered(func(c *Cluster, ctx context.Context, args []string) (string, error) { return "", work(c, ctx, args) })
-}
-
-func inPairs(run handler) handler {
-	return func(c *Cluster, request *cmd.Context) error {
-		if len(request.Args)%2 != 0 {
-			return cmd.Errorf("ERR wrong number of arguments for '%s' command", request.Spec.FullName)
-		}
-		return run(c, request)
 	}
 }
 

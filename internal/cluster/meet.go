@@ -46,9 +46,6 @@ func (c *Cluster) introduce(ctx context.Context) (i introduction, err error) {
 
 // meet returns once both nodes are in one cluster. A lone node joins the other's with its slots and keys.
 func (c *Cluster) meet(ctx context.Context, args []string) error {
-	if len(args) > 3 {
-		return errors.New("wrong number of arguments for 'cluster|meet' command")
-	}
 	for i, kind := range []string{"base", "bus"}[:len(args)-1] {
 		if _, err := strconv.ParseInt(args[i+1], 10, 64); err != nil {
 			return refusal("Invalid %s port specified: %.40s", kind, args[i+1])
@@ -65,15 +62,37 @@ func (c *Cluster) meet(ctx context.Context, args []string) error {
 		ours, err := c.introduce(ctx)
 		var theirs introduction
 		if err == nil {
-			err = c.ask(ctx, other.String(), request{Verb: introduceYourself}, &theirs)
+			theirs, err = c.approach(ctx, &other, args[2:])
 		}
-		if err != nil || ours.Group == theirs.Group {
+		if err != nil {
 			return err
+		} else if ours.Group == theirs.Group {
+			return c.reacquaint(ctx, other.String())
 		}
 		if hasJoined, err := c.merge(ctx, ours, theirs); hasJoined || err != nil {
 			return err
 		}
 	}
+}
+
+// approach also tries the port of the bus, if one is given. It differs where tools use TLS and nodes do not, or the reverse.
+func (c *Cluster) approach(ctx context.Context, other *config.Endpoint, busPort []string) (theirs introduction, err error) {
+	err = c.ask(ctx, other.String(), request{Verb: introduceYourself}, &theirs)
+	if err != nil && len(busPort) > 0 {
+		bus, parseErr := config.ParseEndpoint(net.JoinHostPort(other.Host, busPort[0]))
+		if parseErr == nil && bus != *other && c.ask(ctx, bus.String(), request{Verb: introduceYourself}, &theirs) == nil {
+			*other, err = bus, nil
+		}
+	}
+	return theirs, err
+}
+
+// reacquaint is how members that have all moved, and have no peers to greet, find each other again.
+func (c *Cluster) reacquaint(ctx context.Context, address string) error {
+	c.Group.Greet(address)
+	var others []string
+	c.Group.With(func(s group.State) { others = s.Contacts() })
+	return c.ask(ctx, address, request{Verb: greetOthers, Others: others}, nil)
 }
 
 func (c *Cluster) merge(ctx context.Context, a, b introduction) (hasJoined bool, err error) {

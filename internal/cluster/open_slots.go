@@ -1,15 +1,11 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	cmd "redoubt/internal/command"
-	"redoubt/internal/config"
 	"redoubt/internal/control"
 	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
@@ -25,36 +21,45 @@ type setting struct {
 	own, owner, next, named int // shards
 }
 
-func (c *Cluster) setSlot(ctx context.Context, args []string) (err error) {
-	var s setting
+func (c *Cluster) setSlot(ctx context.Context, args []string) error {
 	action := strings.ToLower(args[1])
-	if err := c.Group.Until(ctx, func(state group.State) (bool, error) {
-		t := state.Topology()
-		if t.Node(state.Node.ID) == nil || !isHead(t, &state.Node) {
-			return false, refusal("Please use SETSLOT only with masters.")
-		} else if s.slot, err = parseSlot(args[0]); err != nil {
-			return false, err
-		}
-		s.alone, s.own, s.owner, s.next = hashslot.Range(s.slot, s.slot), state.Node.Shard, t.OwnerOf(s.slot), t.OpenTo(s.slot)
-		if isFree(t, s.slot) {
-			s.owner = control.NoShard
-		}
-		return true, s.check(t, action, args[2:])
-	}); err != nil {
+	s, err := c.readSetting(ctx, action, args)
+	// The steps of an ordinary move come by the thousand, and are right on a node that is behind.
+	if err != nil || action == "stable" || action == "node" && s.named != s.next && (s.named != s.owner || s.next != control.NoShard) {
+		c.Group.CatchUp(ctx)
+		s, err = c.readSetting(ctx, action, args)
+	}
+	switch {
+	case err != nil:
 		return err
-	}
-	switch action {
-	case "importing":
+	case action == "importing":
 		return c.haveOpen(ctx, s.alone, s.own)
-	case "migrating":
+	case action == "migrating" && s.named != s.own:
 		return c.haveOpen(ctx, s.alone, s.named)
-	case "node":
-		return c.settle(ctx, &s)
+	case action == "node":
+		return c.settle(ctx, s)
+	case action == "stable" && s.next != control.NoShard && (s.own == s.owner || s.own == s.next):
+		return c.rollBack(ctx, s)
 	}
-	if s.next == control.NoShard || s.own != s.owner && s.own != s.next {
-		return nil
+	return nil
+}
+
+func (c *Cluster) readSetting(ctx context.Context, action string, args []string) (*setting, error) {
+	t, own, err := c.standing(ctx)
+	if err != nil {
+		return nil, err
+	} else if own == control.NoShard {
+		return nil, refusal("Please use SETSLOT only with masters.")
 	}
-	return c.rollBack(ctx, &s)
+	slot, err := parseSlot(args[0])
+	if err != nil {
+		return nil, err
+	}
+	s := &setting{slot: slot, alone: hashslot.Range(slot, slot), own: own, owner: t.OwnerOf(slot), next: t.OpenTo(slot)}
+	if isFree(t, slot) {
+		s.owner = control.NoShard
+	}
+	return s, s.check(t, action, args[2:])
 }
 
 func (s *setting) check(t *control.Topology, action string, args []string) error {
@@ -97,39 +102,20 @@ func (c *Cluster) haveOpen(ctx context.Context, slot hashslot.Set, target int) e
 	return err
 }
 
-// open first deletes what an earlier move may have left of the slot.
 func (c *Cluster) open(ctx context.Context, alone hashslot.Set) error {
-	var slot int
-	for slot = range alone.All() {
-		break
-	}
-	for isOpen := false; !isOpen; {
-		var layout uint64
-		if err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-			if layout = s.Topology().Layout; s.Leads() == 0 {
-				return false, errNotPrimary
-			} else if s.Topology().OwnerOf(slot) == s.Node.Shard {
-				return false, refusal("I'm already the owner of hash slot %d", slot)
-			}
-			return s.Serves(), nil
-		}); err != nil {
-			return err
+	slot := slices.Collect(alone.All())[0]
+	return c.acquire(ctx, alone, func(s group.State) (isDone bool, err error) {
+		if s.Leads() == 0 {
+			return false, errNotPrimary
+		} else if s.Topology().OwnerOf(slot) == s.Node.Shard {
+			return false, refusal("I'm already the owner of hash slot %d", slot)
 		}
-		c.Reroute()
-		if err := c.Engine.DropSlots(ctx, alone); err != nil {
-			return err
-		}
-		if err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-			if isOpen = s.Topology().OpenTo(slot) == s.Node.Shard; isOpen || s.Topology().Layout != layout {
-				return true, nil
-			}
-			return false, s.OpenSlot(slot)
-		}); err != nil {
-			return err
-		}
-	}
-	c.Reroute()
-	return nil
+		return s.Topology().OpenTo(slot) == s.Node.Shard, nil
+	}, func(s group.State) error { return s.OpenSlot(slot) })
+}
+
+func errBeingMoved(slot int) error {
+	return refusal("Hash slot %d is being moved to another node", slot)
 }
 
 // settle is SETSLOT NODE, which in Redis can drop keys. Here they are moved, or else it is refused.
@@ -138,13 +124,10 @@ func (c *Cluster) settle(ctx context.Context, s *setting) error {
 	case s.next == control.NoShard && s.owner == s.named:
 		return nil
 	case s.owner == control.NoShard:
-		defer c.Reroute()
-		return c.Group.Until(ctx, func(state group.State) (bool, error) {
-			if t := state.Topology(); !isFree(t, s.slot) {
-				return true, nil
-			}
-			return false, state.Assign(s.alone, s.named)
-		})
+		if err := c.askPrimary(ctx, s.named, request{Verb: claimSlots, Slots: s.alone}, nil); err != nil {
+			return err
+		}
+		return c.awaitSettled(ctx, s.alone, s.named)
 	case s.next == s.named:
 		if s.own == s.named {
 			defer c.hold(s.alone)() // or a client that the source has sent here would be sent back
@@ -153,95 +136,39 @@ func (c *Cluster) settle(ctx context.Context, s *setting) error {
 	case s.owner == s.named:
 		return c.rollBack(ctx, s)
 	case s.next != control.NoShard:
-		return refusal("Hash slot %d is being moved to another node", s.slot)
+		return errBeingMoved(s.slot)
+	case !c.Group.View().Shards[s.owner].IsServing:
+		return refusal("The owner of hash slot %d is down. Bring it back; or, to give up its keys, CLUSTER FORGET its nodes", s.slot)
 	}
 	if _, hasKeys := c.findKeys(s.alone); hasKeys {
 		return errStillHoldsKeys(s.slot)
 	}
-	plan := control.Plan{Purpose: "carry out CLUSTER SETSLOT", Transfers: []control.Transfer{{To: s.named, Slots: s.alone}}}
+	return c.moveWhole(ctx, s.alone, s.named)
+}
+
+func (c *Cluster) moveWhole(ctx context.Context, slots hashslot.Set, to int) error {
+	plan := control.Plan{Purpose: "carry out CLUSTER SETSLOT", Transfers: []control.Transfer{{To: to, Slots: slots}}}
 	if err := c.begin(ctx, &plan); err != nil {
 		return err
 	}
-	defer c.Reroute()
-	return c.Group.Until(ctx, func(state group.State) (bool, error) { return state.Topology().OwnerOf(s.slot) == s.named, nil })
+	return c.awaitSettled(ctx, slots, to)
 }
 
+// rollBack leaves an open slot with its owner. If keys have gone, the rest follow and all come back at once:
+// one that came back alone could pass a client that ASK has sent the other way.
 func (c *Cluster) rollBack(ctx context.Context, s *setting) error {
-	err := c.haveYield(ctx, s.next, s.alone, s.owner)
-	if err != nil && strings.Contains(err.Error(), "still hold keys") {
-		return refusal("Some keys of hash slot %d have moved, and would be lost. Move the rest, or leave that to the cluster", s.slot)
+	if s.owner == control.NoShard {
+		s.named = s.next // which has all the keys that are left
+		return c.settle(ctx, s)
 	}
-	return err
-}
-
-// finisher completes the moves of open slots whose tool has gone away.
-type finisher struct {
-	*Cluster
-	seen map[control.OpenSlot]progress
-}
-
-type progress struct {
-	keysLeft int
-	since    time.Time
-}
-
-func (f *finisher) finishAbandoned() {
-	targets := make(map[control.OpenSlot]string)
-	f.Group.With(func(s group.State) {
-		for i := 0; s.Serves() && i < len(s.Topology().Open); i++ {
-			if open := s.Topology().Open[i]; s.Topology().OwnerOf(open.Slot) == s.Node.Shard {
-				targets[open] = addressOfPrimary(s.Topology(), open.To)
-			}
-		}
-	})
-	seen, timeout := make(map[control.OpenSlot]progress), f.Settings.Current().Cluster.OpenSlotTimeout
-	for open, target := range targets {
-		last, keys := f.seen[open], f.countKeys(hashslot.Range(open.Slot, open.Slot))
-		if last.since.IsZero() || last.keysLeft != keys {
-			last = progress{keys, time.Now()}
-		} else if timeout > 0 && time.Since(last.since) >= timeout {
-			f.Logger.Info("Finishing the move of a slot that was left open", "slot", open.Slot, "keys", keys, "to", target)
-			if err := f.finish(open, target); err != nil {
-				f.Logger.Warn("Cannot finish the move of a slot; trying again later", "slot", open.Slot, "cause", err)
-			}
-			continue
-		}
-		seen[open] = last
-	}
-	f.seen = seen
-}
-
-// finish does as the tool would have, as a client of this node.
-func (f *finisher) finish(open control.OpenSlot, target string) error {
-	const keysPerCommand, timeoutMs = 100, "60000"
-	to, err := config.ParseEndpoint(target)
-	if err != nil {
-		return errors.New("the target has no primary")
-	}
-	conn, err := f.Group.Dial(f.ctx, f.Group.Address())
-	if err != nil {
+	if err := c.haveYield(ctx, s.next, s.alone, s.owner); !isForHoldingKeys(err) {
 		return err
 	}
-	defer conn.Close() //nolint:errcheck // every reply has been read
-	defer context.AfterFunc(f.ctx, func() { _ = conn.Close() })()
-	conn.Timeout = func() time.Duration { return 2 * targetTimeout }
-	settings, migrate := f.Settings.Current(), []string{"MIGRATE", to.Host, strconv.Itoa(to.Port), "", "0", timeoutMs, "REPLACE"}
-	if password := cmp.Or(settings.Replication.Password, settings.RequirePass); password != "" {
-		migrate = append(migrate, "AUTH2", cmp.Or(settings.Replication.User, "default"), password)
+	if err := c.askPrimary(ctx, s.owner, request{Verb: finishSlot, Slots: s.alone, To: s.next}, nil); err != nil {
+		return err
 	}
-	for {
-		keys, view := []string{"KEYS"}, f.Data.Space.NewView(nil)
-		f.Data.WithAllKeys(func() {
-			for key := range view.KeysInSlot(open.Slot) {
-				if keys = append(keys, string(key)); len(keys) > keysPerCommand {
-					break
-				}
-			}
-		})
-		if len(keys) == 1 {
-			return f.yield(f.ctx, hashslot.Range(open.Slot, open.Slot), open.To)
-		} else if _, err := conn.Do(append(migrate, keys...)...); err != nil {
-			return err
-		}
+	if err := c.awaitSettled(ctx, s.alone, s.next); err != nil {
+		return err
 	}
+	return c.moveWhole(ctx, s.alone, s.owner)
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 
 	cmd "redoubt/internal/command"
+	"redoubt/internal/control"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
@@ -19,7 +21,11 @@ type request struct {
 	Slots   hashslot.Set `json:"slots,omitzero"`
 	To      int          `json:"to,omitempty"`
 	Address string       `json:"address,omitempty"`
-	Group   string       `json:"group,omitempty"` // of the asker, where that must be the same
+	Others  []string     `json:"others,omitempty"` // addresses
+
+	// The asker's, where the group must be the same.
+	Group  string `json:"group,omitempty"`
+	Layout uint64 `json:"layout,omitempty"`
 }
 
 type verb string
@@ -30,6 +36,9 @@ const (
 	weighSlots        verb = "weigh"
 	openSlot          verb = "open"
 	yieldSlots        verb = "yield"
+	claimSlots        verb = "claim"
+	finishSlot        verb = "finish"
+	greetOthers       verb = "greet"
 )
 
 // ask decodes the answer into result, unless that is nil.
@@ -51,7 +60,10 @@ func (c *Cluster) ask(ctx context.Context, address string, r request, result any
 // askPrimary is ask for a shard's primary.
 func (c *Cluster) askPrimary(ctx context.Context, shard int, r request, result any) error {
 	var address string
-	if c.Group.With(func(s group.State) { address, r.Group = addressOfPrimary(s.Topology(), shard), s.Topology().Group }); address == "" {
+	c.Group.With(func(s group.State) {
+		address, r.Group, r.Layout = addressOfPrimary(s.Topology(), shard), s.Topology().Group, s.Topology().Layout
+	})
+	if address == "" {
 		return fmt.Errorf("shard %d has no primary; see redoubt status", shard)
 	}
 	return c.ask(ctx, address, r, result)
@@ -72,10 +84,12 @@ func (c *Cluster) answerPeer(asked *cmd.Context) error {
 }
 
 func (c *Cluster) answer(ctx context.Context, r request) (_ string, err error) {
+	if r.Group != "" {
+		err = c.Group.AwaitLayout(ctx, r.Group, r.Layout)
+	}
 	var result any
 	switch {
-	case r.Group != "" && r.Group != c.Group.View().Group:
-		err = fmt.Errorf("%s belongs to another cluster", c.Group.Address())
+	case err != nil:
 	case r.Verb == introduceYourself:
 		result, err = c.introduce(ctx)
 	case r.Verb == joinMe:
@@ -86,6 +100,12 @@ func (c *Cluster) answer(ctx context.Context, r request) (_ string, err error) {
 		err = c.open(ctx, r.Slots)
 	case r.Verb == yieldSlots:
 		err = c.yield(ctx, r.Slots, r.To)
+	case r.Verb == claimSlots:
+		err = c.claim(ctx, r.Slots)
+	case r.Verb == finishSlot && r.Slots.Len() == 1:
+		err = c.finish(ctx, control.OpenSlot{Slot: slices.Collect(r.Slots.All())[0], To: r.To})
+	case r.Verb == greetOthers:
+		c.Group.Greet(r.Others...)
 	default:
 		err = errors.New("this node does not know the request")
 	}

@@ -4,15 +4,13 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	cmd "redoubt/internal/command"
 	"redoubt/internal/control"
 	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
 )
-
-// refusal is an error in Redis's words, which tools compare.
-func refusal(format string, args ...any) error { return cmd.Errorf("ERR "+format, args...) }
 
 func hasLongID(id string) func(control.Node) bool {
 	return func(node control.Node) bool { return node.ID.Long() == id && !node.Witness }
@@ -63,6 +61,14 @@ func (c *Cluster) takeOver(ctx context.Context, args []string) error {
 	if self == nil || view.Shards[self.Shard].Head == self.ID && view.Shards[self.Shard].IsServing {
 		return refusal("You should send CLUSTER FAILOVER to a replica")
 	}
+	if !self.IsInSync && view.Shards[self.Shard].IsServing { // it may have only just become a replica
+		if err := c.Group.Until(ctx, func(s group.State) (bool, error) {
+			now := new(s.View()).Node(self.ID)
+			return now == nil || now.IsInSync, nil
+		}); err != nil {
+			return refusal("This replica has not caught up with its primary; try again when it has")
+		}
+	}
 	return c.Group.Failover(ctx, self.ID.String(), option == "takeover" && !view.Shards[self.Shard].IsServing && !self.IsInSync)
 }
 
@@ -83,28 +89,60 @@ func (c *Cluster) forget(ctx context.Context, args []string) error {
 }
 
 func (c *Cluster) reset(ctx context.Context, args []string) error {
-	if option := strings.ToLower(strings.Join(args, " ")); option != "" && option != "soft" && option != "hard" {
+	option := strings.ToLower(strings.Join(args, " "))
+	if option != "" && option != "soft" && option != "hard" {
 		return cmd.ErrSyntax
 	}
 	c.joining.Lock()
 	defer c.joining.Unlock()
 	defer c.hold(hashslot.Every())()
-	var served hashslot.Set
+	var kept hashslot.Set
+	var isPrimary, mayBeLastCopy bool
 	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-		if t := s.Topology(); t.Node(s.Node.ID) != nil && isHead(t, &s.Node) {
-			served = t.SlotsOf(s.Node.Shard).With(importedBy(t, s.Node.Shard))
+		view, t := s.View(), s.Topology()
+		if self := view.Node(view.Self); self != nil {
+			kept, isPrimary = t.SlotsOf(self.Shard).With(importedBy(t, self.Shard)), isHead(t, &self.Node)
+			mayBeLastCopy = self.IsInSync && !view.Node(view.Shards[self.Shard].Head).IsLive
 		}
 		return !c.Engine.Loading(), nil
 	})
-	if err == nil && c.countKeys(served) > 0 {
+	switch hasKeys := c.countKeys(kept) > 0; {
+	case err != nil:
+		return err
+	case hasKeys && isPrimary:
 		return refusal("CLUSTER RESET can't be called with master nodes containing keys")
-	} else if err == nil {
-		err = c.Group.Reset(context.WithoutCancel(ctx))
+	case hasKeys && mayBeLastCopy && option != "hard":
+		return refusal("This replica may have the last copy of its keys, as its primary is out of reach. CLUSTER RESET HARD deletes them")
 	}
+	c.resign(ctx)
+	err = c.Group.Reset(context.WithoutCancel(ctx))
 	if c.Reroute(); err == nil {
 		err = c.Engine.DropSlots(c.ctx, hashslot.Every())
 	}
 	return err
+}
+
+// resign has the cluster remove this node, if it can. Or else it would wait for a voter and a copy that never
+// come back, and a script that flushes and resets each node in turn would hang halfway.
+func (c *Cluster) resign(ctx context.Context) {
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	view := c.Group.View()
+	at := slices.IndexFunc(view.Nodes, func(node control.NodeView) bool { return node.ID != view.Self && node.IsVoter && node.IsLive })
+	t, own, err := c.standing(ctx)
+	if err != nil || at < 0 || view.Node(view.Self) == nil {
+		return
+	}
+	if slots := t.SlotsOf(own); !slots.IsEmpty() && len(t.Shards[own].InSync) == 1 {
+		err = c.disown(ctx, t, own, slots)
+	}
+	if err == nil {
+		_, err = c.Group.Call(ctx, view.Nodes[at].Address, "REMOVE", view.Self.String())
+	}
+	if err != nil {
+		c.Logger.Warn("Leaving a cluster that still counts on this node; run CLUSTER FORGET there", "node", view.Self.Long(), "cause", err)
+	}
 }
 
 func importedBy(t *control.Topology, shard int) (slots hashslot.Set) {

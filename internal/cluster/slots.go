@@ -1,14 +1,14 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
-	"time"
 
+	cmd "redoubt/internal/command"
 	"redoubt/internal/control"
+	"redoubt/internal/engine"
 	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
 	"redoubt/internal/numeric"
@@ -22,32 +22,56 @@ func parseSlot(text string) (int, error) {
 	return int(slot), nil
 }
 
-type slotsOrder func(c *Cluster, ctx context.Context, slots hashslot.Set) error
-
-func listed(work slotsOrder) order { return inRuns(1, work) }
-func ranged(work slotsOrder) order { return inRuns(2, work) }
-
-func inRuns(argsPerRun int, work slotsOrder) order {
-	return func(c *Cluster, ctx context.Context, args []string) error {
-		var slots hashslot.Set
-		for run := range slices.Chunk(args, argsPerRun) {
-			first, err := parseSlot(run[0])
-			last, lastErr := parseSlot(run[len(run)-1])
-			if err != nil || lastErr != nil {
-				return cmp.Or(err, lastErr)
-			} else if first > last {
-				return refusal("start slot number %d is greater than end slot number %d", first, last)
-			}
-			for slot := first; slot <= last; slot++ {
-				if slots.Has(slot) {
-					return refusal("Slot %d specified multiple times", slot)
-				}
-				slots.Add(slot)
-			}
-		}
-		return work(c, ctx, slots)
-	}
+// runs are the arguments of ADDSLOTS and its like.
+type runs struct {
+	args   []string
+	perRun int
 }
+
+type slotsOrder func(c *Cluster, ctx context.Context, named runs) error
+
+func listed(work slotsOrder) order {
+	return func(c *Cluster, ctx context.Context, args []string) error { return work(c, ctx, runs{args, 1}) }
+}
+
+func ranged(work slotsOrder) order {
+	return func(c *Cluster, ctx context.Context, args []string) error { return work(c, ctx, runs{args, 2}) }
+}
+
+// collect returns slots that are all free, or all not, or else the complaint that Redis would come to first.
+func (r runs) collect(t *control.Topology, mustBeFree bool) (slots hashslot.Set, err error) {
+	for i := 0; r.perRun == 1 && i < len(r.args); i++ {
+		if _, err := parseSlot(r.args[i]); err != nil {
+			return slots, err
+		}
+	}
+	for run := range slices.Chunk(r.args, r.perRun) {
+		first, err := parseSlot(run[0])
+		if err != nil {
+			return slots, err
+		}
+		last, err := parseSlot(run[len(run)-1])
+		if err != nil {
+			return slots, err
+		} else if first > last {
+			return slots, refusal("start slot number %d is greater than end slot number %d", first, last)
+		}
+		for slot := first; slot <= last; slot++ {
+			switch free := isFree(t, slot); {
+			case mustBeFree && !free:
+				return slots, errBusy(slot)
+			case free && !mustBeFree:
+				return slots, refusal("Slot %d is already unassigned", slot)
+			case slots.Has(slot):
+				return slots, refusal("Slot %d specified multiple times", slot)
+			}
+			slots.Add(slot)
+		}
+	}
+	return slots, nil
+}
+
+func errBusy(slot int) error { return refusal("Slot %d is already busy", slot) }
 
 // isFree takes in the slots of a shard that has no node left.
 func isFree(t *control.Topology, slot int) bool {
@@ -55,171 +79,114 @@ func isFree(t *control.Topology, slot int) bool {
 	return owner == control.NoShard || len(t.CopiesOf(owner)) == 0
 }
 
-func (c *Cluster) addSlots(ctx context.Context, slots hashslot.Set) error {
-	isProposed := false
-	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
+// standing returns the topology, which never changes, and the shard that this node is the head of, or NoShard.
+func (c *Cluster) standing(ctx context.Context) (t *control.Topology, headed int, err error) {
+	headed = control.NoShard
+	err = c.Group.Until(ctx, func(s group.State) (bool, error) {
+		if t = s.Topology(); t.Node(s.Node.ID) != nil && isHead(t, &s.Node) {
+			headed = s.Node.Shard
+		}
+		return true, nil
+	})
+	return t, headed, err
+}
+
+func (c *Cluster) addSlots(ctx context.Context, named runs) error {
+	t, _, err := c.standing(ctx)
+	if err != nil {
+		return err
+	}
+	slots, err := named.collect(t, true)
+	if err != nil {
+		return err
+	}
+	return c.claim(ctx, slots)
+}
+
+// claim gives this primary slots that are free.
+func (c *Cluster) claim(ctx context.Context, slots hashslot.Set) error {
+	return c.acquire(ctx, slots, func(s group.State) (isDone bool, err error) {
 		t := s.Topology()
-		if isProposed && slots.Without(t.SlotsOf(s.Node.Shard)).IsEmpty() {
+		if t.Node(s.Node.ID) == nil || !isHead(t, &s.Node) {
+			return false, errors.New("only a primary can be given slots")
+		} else if slots.Without(t.SlotsOf(s.Node.Shard)).IsEmpty() {
 			return true, nil
 		}
 		for slot := range slots.All() {
 			if !isFree(t, slot) {
-				return false, refusal("Slot %d is already busy", slot)
+				return false, errBusy(slot)
 			}
 		}
-		if t.Node(s.Node.ID) == nil || !isHead(t, &s.Node) {
-			return false, errors.New("only a primary can be given slots")
-		} else if isProposed = s.Serves(); !isProposed {
-			return false, nil
-		}
-		return false, s.Assign(slots, s.Node.Shard)
-	})
-	c.Reroute()
-	return err
+		return false, nil
+	}, func(s group.State) error { return s.Assign(slots, s.Node.Shard) })
 }
 
-func (c *Cluster) deleteSlots(ctx context.Context, slots hashslot.Set) error {
-	byOwner := make(map[int]hashslot.Set)
-	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-		for slot := range slots.All() {
-			owner := s.Topology().OwnerOf(slot)
-			if isFree(s.Topology(), slot) {
-				return false, refusal("Slot %d is already unassigned", slot)
-			} else if _, isKnown := byOwner[owner]; !isKnown {
-				byOwner[owner] = s.Topology().SlotsOf(owner).Within(slots)
-			}
-		}
-		return true, nil
-	})
-	for owner, owned := range byOwner {
-		if err == nil {
-			err = c.haveYield(ctx, owner, owned, control.NoShard)
+// deleteSlots leaves another shard the slots in which it has keys. In Redis too, an owner's word soon prevails.
+func (c *Cluster) deleteSlots(ctx context.Context, named runs) error {
+	t, own, err := c.standing(ctx)
+	if err != nil {
+		return err
+	}
+	slots, err := named.collect(t, false)
+	if err != nil {
+		return err
+	}
+	owners := make(map[int]bool)
+	for slot := range slots.All() {
+		owners[t.OwnerOf(slot)] = true
+	}
+	for _, owner := range slices.Sorted(maps.Keys(owners)) {
+		if err := c.disown(ctx, t, owner, t.SlotsOf(owner).Within(slots)); err != nil && (owner == own || !isForHoldingKeys(err)) {
+			return err
 		}
 	}
-	return err
+	return nil
+}
+
+func (c *Cluster) disown(ctx context.Context, t *control.Topology, owner int, slots hashslot.Set) error {
+	for _, open := range t.Open {
+		if slots.Has(open.Slot) {
+			return errBeingMoved(open.Slot)
+		}
+	}
+	return c.haveYield(ctx, owner, slots, control.NoShard)
 }
 
 func (c *Cluster) flushSlots(ctx context.Context, _ []string) error {
-	var own hashslot.Set
-	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-		if t := s.Topology(); t.Node(s.Node.ID) != nil && isHead(t, &s.Node) {
-			own = t.SlotsOf(s.Node.Shard)
-		}
-		return true, nil
-	})
-	if err != nil || own.IsEmpty() {
+	t, own, err := c.standing(ctx)
+	if err != nil || t.SlotsOf(own).IsEmpty() {
 		return err
-	} else if c.countKeys(own) > 0 {
+	} else if c.countKeys(t.SlotsOf(own)) > 0 {
 		return refusal("DB must be empty to perform CLUSTER FLUSHSLOTS.")
 	}
-	return c.deleteSlots(ctx, own)
+	return c.disown(ctx, t, own, t.SlotsOf(own))
 }
 
-// isSettled reports that some slots are one shard's, and not open.
-func isSettled(t *control.Topology, slots hashslot.Set, owner int) bool {
-	for slot := range slots.All() {
-		if t.OwnerOf(slot) != owner || t.OpenTo(slot) != control.NoShard {
-			return false
+// offer is a transaction's DELSLOTS of one slot. With an ADDSLOTS after it, that is
+// how redis-cli --cluster fix makes a node the owner, whoever was. Here the keys go along.
+type offer struct {
+	client engine.Client
+	slot   string
+}
+
+func offerIn(request *cmd.Context) *offer {
+	if client := engine.ClientOf(request); !client.MayBlock() && len(request.Args) == 3 {
+		return &offer{client, string(request.Args[2])}
+	}
+	return nil
+}
+
+func deleteOrOfferSlot(c *Cluster, request *cmd.Context) error {
+	c.offered.Store(offerIn(request))
+	return ordered(upToDate(listed((*Cluster).deleteSlots)))(c, request)
+}
+
+func addOrTakeSlot(c *Cluster, request *cmd.Context) error {
+	work := listed((*Cluster).addSlots)
+	if offered, wanted := c.offered.Swap(nil), offerIn(request); offered != nil && wanted != nil && *offered == *wanted {
+		work = func(c *Cluster, ctx context.Context, args []string) error {
+			return c.setSlot(ctx, []string{args[0], "node", c.Group.View().Self.Long()})
 		}
 	}
-	return true
-}
-
-// haveYield is yield on a shard's primary. It returns once this node goes by the outcome.
-func (c *Cluster) haveYield(ctx context.Context, shard int, slots hashslot.Set, to int) error {
-	err := c.askPrimary(ctx, shard, request{Verb: yieldSlots, Slots: slots, To: to}, nil)
-	if err == nil {
-		err = c.Group.Until(ctx, func(s group.State) (bool, error) { return isSettled(s.Topology(), slots, to), nil })
-	}
-	c.Reroute()
-	return err
-}
-
-// mayYield reports that no third shard can have keys of the slots.
-func mayYield(t *control.Topology, slots hashslot.Set, from, to int) bool {
-	for slot := range slots.All() {
-		owner, next := t.OwnerOf(slot), t.OpenTo(slot)
-		if (owner != from || next != to) && (owner != to || next != from) {
-			return false
-		}
-	}
-	return true
-}
-
-// yield gives up slots in which this primary has no keys: to nobody, or to the other end of an open slot.
-func (c *Cluster) yield(ctx context.Context, slots hashslot.Set, to int) error {
-	var epoch uint64
-	var isDone bool
-	err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-		if epoch = s.Leads(); epoch == 0 {
-			return false, errNotPrimary
-		}
-		if isDone = isSettled(s.Topology(), slots, to); isDone {
-			return true, nil
-		} else if err := s.CanDecide(); err != nil {
-			return false, err
-		}
-		return s.Serves() && mayYield(s.Topology(), slots, s.Node.Shard, to), nil // this node may be behind the asker
-	})
-	if err != nil || isDone {
-		return err
-	}
-	release := c.hold(slots)
-	if slot, hasKeys := c.findKeys(slots); hasKeys {
-		release()
-		return errStillHoldsKeys(slot)
-	}
-	outcome := make(chan error, 1)
-	go func() { // the slots stay held until it is decided, however long that takes
-		defer release()
-		outcome <- c.proposeUntilDecided(epoch, slots, to)
-	}()
-	select {
-	case err := <-outcome:
-		return err
-	case <-time.After(yieldTimeout):
-		return errors.New("the cluster has not decided in time, and may yet; see redoubt status")
-	}
-}
-
-func errStillHoldsKeys(slot int) error {
-	return refusal("Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", slot)
-}
-
-// findKeys returns the first of some slots in which clients can see a key. While the data is being loaded, that may be any.
-func (c *Cluster) findKeys(slots hashslot.Set) (slot int, hasKeys bool) {
-	view := c.Data.Space.NewView(nil)
-	c.Data.WithAllKeys(func() {
-		for slot = range slots.All() {
-			if hasKeys = view.Shows(slot) && view.CountInSlot(slot) > 0 || c.Engine.Loading(); hasKeys {
-				break
-			}
-		}
-	})
-	return slot, hasKeys
-}
-
-const yieldTimeout = 10 * time.Second
-
-var errNotPrimary = errors.New("the node that was asked is no longer the primary; try again")
-
-// proposeUntilDecided ends only in a layout in which it has not proposed, so that no proposal is left that could hold.
-func (c *Cluster) proposeUntilDecided(epoch uint64, slots hashslot.Set, to int) (outcome error) {
-	for isOver := false; !isOver && c.ctx.Err() == nil && c.Group.Err() == nil; {
-		_ = c.Group.Until(c.ctx, func(s group.State) (bool, error) { // it is tried again
-			switch t := s.Topology(); {
-			case isSettled(t, slots, to):
-			case s.Leads() != epoch:
-				outcome = errNotPrimary
-			case !mayYield(t, slots, s.Node.Shard, to):
-				outcome = fmt.Errorf("slots %.80v have changed hands meanwhile", slots)
-			default:
-				_ = s.Assign(slots, to)
-				return false, nil
-			}
-			isOver = true
-			return true, nil
-		})
-	}
-	return outcome
+	return ordered(upToDate(work))(c, request)
 }

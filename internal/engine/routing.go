@@ -106,7 +106,7 @@ func (w *worker) locate(place cmd.Place, flags cmd.Flags, requests []cmd.Request
 		return errSlotIsHeld
 	case !mayServe || !routes.shown.Has(slot):
 		return routes.Redirect(slot, false, s.isOverTLS())
-	case !routes.Migrating.Has(slot) && !routes.Importing.Has(slot), routes.Leads && requests[0].Spec.Name == "migrate":
+	case !routes.Migrating.Has(slot) && !routes.Importing.Has(slot), routes.Leads && len(requests) == 1 && requests[0].Spec.Name == "migrate":
 		return nil
 	}
 	present, missing, areSeveral := w.findKeys(requests)

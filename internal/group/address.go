@@ -84,12 +84,18 @@ func ownAddresses(settings *config.Config) []netip.Addr {
 // ReachedAt tells a node without peers which of its addresses another has used for it.
 func (g *Group) ReachedAt(host string) {
 	settings := g.Settings.Current()
-	if address, err := netip.ParseAddr(host); err == nil && len(settings.Group.Peers) == 0 && slices.Contains(ownAddresses(settings), address.Unmap()) {
+	if host, isOwn := ownHost(settings, host); isOwn {
 		g.tell(func(time.Duration) {
-			g.foundHost = address.Unmap().String()
+			g.foundHost = host
 			g.redescribe(settings)
 		})
 	}
+}
+
+// ownHost is false for a node with peers, which finds its host among those.
+func ownHost(settings *config.Config, host string) (canonical string, isOwn bool) {
+	address, err := netip.ParseAddr(host)
+	return address.Unmap().String(), err == nil && len(settings.Group.Peers) == 0 && slices.Contains(ownAddresses(settings), address.Unmap())
 }
 
 // FaceToward is ReachedAt for the address from which this node reaches a host.
@@ -99,6 +105,26 @@ func (g *Group) FaceToward(host string) {
 	if addresses := resolve(ctx, host); len(addresses) > 0 {
 		g.ReachedAt(sourceToward(addresses[0]).String())
 	}
+}
+
+// Greet has this node and any members at these addresses learn where the other is.
+func (g *Group) Greet(addresses ...string) {
+	g.tell(func(time.Duration) {
+		for _, address := range addresses {
+			if _, err := config.ParseEndpoint(address); err == nil && g.topology != nil {
+				g.machine.Greet(address)
+			}
+		}
+	})
+}
+
+// IsTLSPeer reports that a member takes its peers at an address, over TLS.
+func (g *Group) IsTLSPeer(address string) bool {
+	if !UsesTLS(g.Settings.Current()) {
+		return false
+	}
+	_, err := g.Member(address)
+	return err == nil
 }
 
 // redescribe is called with mu held.

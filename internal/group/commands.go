@@ -43,6 +43,8 @@ func Family(group func() *Group, further ...cmd.Spec) cmd.Family {
 			Syntax: "node", Summary: "Declare that a node is gone for good."},
 		{Name: "refound", Arity: 2, Flags: Flags, Run: operate,
 			Summary: "Make this node the only member of a new group, when the voters are gone for good."},
+		{Name: "layout", Arity: 3, Flags: Flags, Run: operate,
+			Syntax: "group", Summary: "Tell another member how many changes to slots, nodes and epochs this one knows of."},
 		{Name: "peer", Arity: 2, Flags: Flags, Summary: "Send messages as a member of the group.",
 			Run: with(func(g *Group, c *cmd.Context) error {
 				engine.ClientOf(c).BecomePeer(g.ServePeer)
@@ -73,6 +75,12 @@ func (g *Group) Answer(ctx context.Context, args []string, reply *resp.Writer) {
 		encoded, _ := json.Marshal(g.View()) // it has nothing that could fail
 		reply.Bulk(encoded)
 		return
+	case is("layout", ""):
+		var layout uint64
+		if layout, err = g.layoutIn(args[1]); err == nil {
+			reply.BulkString(strconv.FormatUint(layout, 10))
+			return
+		}
 	case is("failover"):
 		err = g.Failover(ctx, "", false)
 	case is("failover", "to", ""), is("failover", "to", "", "force"):

@@ -91,7 +91,10 @@ func Open(parts Parts) (*Group, error) {
 	}
 	if g.topology != nil && g.topology.Node(identity.Node) != nil {
 		recorded, _ := config.ParseEndpoint(g.topology.Node(identity.Node).Address) // or else it is nobody's
-		g.ReachedAt(recorded.Host)
+		if host, isOwn := ownHost(settings, recorded.Host); isOwn {
+			g.foundHost = host
+			g.redescribe(settings)
+		}
 	}
 	return g, nil
 }

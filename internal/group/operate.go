@@ -102,7 +102,7 @@ func (g *Group) failover(ctx context.Context, target control.Node, force bool, o
 	})
 }
 
-// Remove takes a node out of the group.
+// Remove takes a node out of the group. It returns once the rest no longer need its vote, so that it can be stopped.
 func (g *Group) Remove(ctx context.Context, name string, isDead bool) error {
 	node, err := g.Member(name)
 	if err != nil {
@@ -121,7 +121,7 @@ func (g *Group) Remove(ctx context.Context, name string, isDead bool) error {
 	}
 	return g.until(ctx, operationTimeout, func(t *control.Topology) (done bool, err error) {
 		if t.Node(node.ID) == nil || isRelayed {
-			return t.Node(node.ID) == nil, nil
+			return t.Node(node.ID) == nil && (node.ID == g.machine.Node.ID || !g.machine.Votes(node.ID)), nil
 		}
 		return false, g.machine.Remove(node.ID, isDead)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"redoubt/internal/control"
 	"redoubt/internal/remote"
+	"redoubt/internal/uptime"
 )
 
 const (
@@ -29,6 +30,9 @@ func (s State) HasItsShard() bool { return s.carried.Self == s.Duty().Self }
 
 // Serves reports that the node is the primary, and that its data has begun the epoch.
 func (s State) Serves() bool { return s.carried.Role == control.Lead && s.carried.Epoch == s.Leads() }
+
+// HasLease reports that it serves, and that no other node can have taken its place.
+func (s State) HasLease() bool { return s.Serves() && s.Gate().LeaseUntil > uptime.Now() }
 
 // Follows reports that the data follows the shard's primary.
 func (s State) Follows() bool { return s.carried.Role == control.Follow && s.HasItsShard() }

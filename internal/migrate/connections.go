@@ -32,7 +32,8 @@ type connection struct {
 
 // send runs a transfer, on the connection of the last one if that is still open.
 func (m *Migrator) send(t *transfer) error {
-	to := target{net.JoinHostPort(t.host, t.port), m.Settings.Current().TLS.InCluster, t.credentials != nil}
+	to := target{address: net.JoinHostPort(t.host, t.port), logsIn: t.credentials != nil}
+	to.withTLS = m.Settings.Current().TLS.InCluster || m.IsTLSPeer != nil && m.IsTLSPeer(to.address)
 	conn := m.idle.take(to)
 	err := m.sendOn(conn, to, t)
 	failure, broken := errors.AsType[*ioError](err)

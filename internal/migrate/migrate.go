@@ -23,6 +23,8 @@ type Migrator struct {
 	Settings *config.Live
 	Logger   *slog.Logger
 	Dialer   func(withTLS bool) (remote.Dialer, error)
+	// IsTLSPeer, unless nil, names further targets that take TLS without tls-cluster.
+	IsTLSPeer func(address string) bool
 
 	idle pool
 }

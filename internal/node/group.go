@@ -18,6 +18,7 @@ func (n *node) openGroup() (err error) {
 	}
 	n.group, err = group.Open(parts)
 	if n.admin.Group = n.group; settings.Cluster.Enabled {
+		n.admin.Migrator.IsTLSPeer = n.group.IsTLSPeer
 		n.admin.Cluster.Parts = cluster.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Group: n.group}
 	}
 	return err
