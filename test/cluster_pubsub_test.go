@@ -115,13 +115,13 @@ func TestClusterSubscribeWaitsForASlowNodeButNotForEver(t *testing.T) {
 	c := harness.StartCluster(t, 3, 0)
 	slow := c.Members[0]
 	publisher := slow.Connect()
-	slow.Signal(syscall.SIGSTOP)
+	slow.Suspend()
 	time.AfterFunc(50*time.Millisecond, func() { _ = syscall.Kill(slow.PID(), syscall.SIGCONT) })
 	subscriber := subscriberOn(c.Members[1], "news")
 	publisher.Must("PUBLISH", "news", "at once")
 	subscriber.ExpectNext(messageOn("news", "at once"))
 
-	slow.Signal(syscall.SIGSTOP)
+	slow.Suspend()
 	subscriber = subscriberOn(c.Members[2], "news")
 	c.Members[1].Do("PUBLISH", "news", "from the rest")
 	subscriber.ExpectNext(messageOn("news", "from the rest"))
@@ -138,7 +138,7 @@ func TestClusterPublishWaitsForThePublishersWrites(t *testing.T) {
 			primary, subscriber := c.Owner(0), subscriberOn(c.Owner(16383), "news")
 			defer subscriber.Close()
 			replica := c.Replicas(primary)[0]
-			replica.Signal(syscall.SIGSTOP)
+			replica.Suspend()
 			defer replica.Signal(syscall.SIGCONT)
 			publishUncommitted(t, primary, commands)
 			subscriber.Expect(`["pong" ""]`, "PING")
@@ -153,7 +153,7 @@ func TestClusterPublishWaitsForThePublishersWrites(t *testing.T) {
 		replica := c.Replicas(primary)[0]
 		replica.Kill()
 		publishUncommitted(t, primary, [][]string{{"SET", "b", "undone"}, {"PUBLISH", "news", "undone"}})
-		primary.Signal(syscall.SIGSTOP)
+		primary.Suspend()
 		defer primary.Signal(syscall.SIGCONT)
 		replica.Start()
 		harness.Eventually(t, "the replica to take over", func() bool { return replica.Info("role") == "master" })
@@ -261,7 +261,7 @@ func TestClusterPublishGoesOnlyToSubscribersAndCausesNoFailover(t *testing.T) {
 		primary := c.Owner(0)
 		primary.Connect().Must("CONFIG", "SET", "client-output-buffer-limit", "replica 4mb 0 0")
 		subscriberOn(far, "news")
-		far.Signal(syscall.SIGSTOP)
+		far.Suspend()
 		defer far.Signal(syscall.SIGCONT)
 		if flood(primary); primary.Info("client_output_buffer_limit_disconnections") == "0" {
 			t.Fatal("the link of a node that does not read was kept")

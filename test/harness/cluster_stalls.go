@@ -3,6 +3,7 @@ package harness
 import (
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -29,6 +30,16 @@ func (c *Cluster) DespiteStalls(steps func(t testing.TB)) {
 // HasEpochsOf reports that no shard has had another primary since an earlier status.
 func (s GroupStatus) HasEpochsOf(earlier GroupStatus) bool {
 	return slices.EqualFunc(s.Shards, earlier.Shards, func(a, b ShardStatus) bool { return a.Epoch == b.Epoch })
+}
+
+// Suspend sends SIGSTOP, and returns once every thread has stopped. On a crowded machine some run on for a while.
+func (s *Server) Suspend() {
+	s.t.Helper()
+	s.Signal(syscall.SIGSTOP)
+	Eventually(s.t, "the server to stop", func() bool {
+		pid, _ := syscall.Wait4(s.PID(), nil, syscall.WUNTRACED|syscall.WNOHANG, nil)
+		return pid == s.PID()
+	})
 }
 
 // ChangePort gives a server that is not running another address.
