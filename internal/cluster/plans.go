@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,10 +16,17 @@ import (
 	"redoubt/internal/hashslot"
 )
 
+// An order for what the running plan does already joins that plan. So one may be repeated when its reply is lost.
+
 // Preview is the reply to GROUP REBALANCE and GROUP DRAIN.
 type Preview struct {
-	Plan  int64  `json:"plan"` // its ID, or zero if none has begun
-	Steps []Step `json:"steps"`
+	Plan    int64  `json:"plan"` // its ID, or zero if none has begun
+	Purpose string `json:"purpose"`
+	Slots   int    `json:"slots"`  // as it began
+	Layout  uint64 `json:"layout"` // a view with a lower one may not know of the plan yet
+	Steps   []Step `json:"steps"`  // that are left
+	// WasRunning says that the plan is not this order's doing.
+	WasRunning bool `json:"was_running,omitempty"`
 }
 
 // Step is the slots that go from one shard to another.
@@ -31,6 +37,12 @@ type Step struct {
 	Bytes int64        `json:"bytes,omitempty"` // only by memory
 }
 
+const (
+	byMemory = " by memory"
+	// Memory changes by the moment, and slots should not follow every ripple.
+	memoryTolerance = 0.02
+)
+
 type planOptions struct {
 	shards           int
 	byMemory, dryRun bool
@@ -38,12 +50,14 @@ type planOptions struct {
 
 func parsePlanOptions(args []string) (o planOptions, err error) {
 	for ; len(args) > 0; args = args[1:] {
-		switch option := strings.ToLower(strings.Join(args[:min(len(args), 2)], " ")); {
-		case strings.EqualFold(args[0], "dryrun"):
+		switch option := strings.ToLower(args[0]); {
+		case option == "dryrun":
 			o.dryRun = true
-		case option == "by slots" || option == "by memory":
-			o.byMemory, args = option == "by memory", args[1:]
-		case strings.HasPrefix(option, "shards "):
+		case len(args) < 2:
+			return o, cmd.ErrSyntax
+		case option == "by" && (strings.EqualFold(args[1], "slots") || strings.EqualFold(args[1], "memory")):
+			o.byMemory, args = strings.EqualFold(args[1], "memory"), args[1:]
+		case option == "shards":
 			if o.shards, err = strconv.Atoi(args[1]); err != nil || o.shards < 1 {
 				return o, errors.New("the number of shards must be 1 or more")
 			}
@@ -55,6 +69,13 @@ func parsePlanOptions(args []string) (o planOptions, err error) {
 	return o, nil
 }
 
+func countOfShards(count int) string {
+	if count == 1 {
+		return "1 shard"
+	}
+	return fmt.Sprint(count, " shards")
+}
+
 // rebalance makes new shards of all the spares that suffice, unless it is told how many shards there are to be.
 func (c *Cluster) rebalance(ctx context.Context, args []string) (string, error) {
 	o, err := parsePlanOptions(args)
@@ -62,13 +83,22 @@ func (c *Cluster) rebalance(ctx context.Context, args []string) (string, error) 
 		return "", err
 	}
 	view := c.Group.View()
+	if plan := &view.Plan; plan.IsRunning() {
+		isAsMany := o.shards == 0 || strings.HasPrefix(plan.Purpose, "balance "+countOfShards(o.shards))
+		return joinRunning(&view, isAsMany && (!o.byMemory || strings.HasSuffix(plan.Purpose, byMemory)))
+	}
 	takers := slices.Concat(owners(&view), newShards(&view))
 	if o.shards > len(takers) {
-		return "", fmt.Errorf("there are nodes for only %d shards of %d copies; start more, with any member in --peers", len(takers), view.Replicas+1)
+		return "", fmt.Errorf("there are nodes for only %s, with replicas %d; start more, with any member in --peers", countOfShards(len(takers)), view.Replicas)
 	} else if o.shards > 0 {
 		takers = takers[:o.shards]
 	}
-	return c.plan(ctx, &view, takers, o, fmt.Sprintf("balance %d shards", len(takers)))
+	slices.Sort(takers)
+	purpose := "balance " + countOfShards(len(takers))
+	if o.byMemory {
+		purpose += byMemory
+	}
+	return c.plan(ctx, &view, aim{takers: takers}, o, purpose)
 }
 
 func (c *Cluster) drain(ctx context.Context, args []string) (string, error) {
@@ -80,17 +110,31 @@ func (c *Cluster) drain(ctx context.Context, args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	view := c.Group.View()
-	if node.Witness || !slices.Contains(owners(&view), node.Shard) {
-		return encode(Preview{}), nil
+	view, purpose := c.Group.View(), fmt.Sprint("drain shard ", node.Shard)
+	switch open := slices.IndexFunc(view.Open, func(open control.OpenSlot) bool { return open.To == node.Shard }); {
+	case node.Witness || node.Shard >= len(view.Shards) || !view.Shards[node.Shard].IsInUse:
+		return encode(Preview{Purpose: purpose, Layout: view.Layout}), nil
+	case view.Plan.IsRunning():
+		return joinRunning(&view, view.Plan.Purpose == purpose)
+	case open >= 0:
+		return "", fmt.Errorf("hash slot %d is being moved to shard %d with MIGRATE; wait for that", view.Open[open].Slot, node.Shard)
 	}
-	takers := slices.DeleteFunc(owners(&view), func(shard int) bool { return shard == node.Shard })
+	takers := slices.DeleteFunc(slices.Sorted(slices.Values(owners(&view))), func(shard int) bool { return shard == node.Shard })
 	if fresh := newShards(&view); len(takers) == 0 && len(fresh) == 0 {
-		return "", errors.New("no other shard could take the slots")
+		return "", errors.New("no other shard could take the slots; start more nodes, with any member in --peers")
 	} else if len(takers) == 0 {
 		takers = fresh[:1]
 	}
-	return c.plan(ctx, &view, takers, o, fmt.Sprint("drain shard ", node.Shard))
+	return c.plan(ctx, &view, aim{takers: takers, onlyEmpties: true}, o, purpose)
+}
+
+func joinRunning(view *control.View, isWhatIsAsked bool) (string, error) {
+	plan := &view.Plan
+	if !isWhatIsAsked {
+		return "", fmt.Errorf("slots are being moved already, to %s; see redoubt rebalance --follow, or --cancel", plan.Purpose)
+	}
+	steps := stepsOf(plan, view, make([]int64, hashslot.Count))
+	return encode(Preview{Plan: plan.ID, Purpose: plan.Purpose, Slots: plan.Slots, Layout: view.Layout, Steps: steps, WasRunning: true}), nil
 }
 
 func encode(preview Preview) string {
@@ -98,31 +142,36 @@ func encode(preview Preview) string {
 	return string(encoded)
 }
 
-func (c *Cluster) plan(ctx context.Context, view *control.View, takers []int, o planOptions, purpose string) (string, error) {
+func (c *Cluster) plan(ctx context.Context, view *control.View, a aim, o planOptions, purpose string) (_ string, err error) {
 	if len(view.Owners) == 0 {
 		return "", errors.New("no shard has any slots")
 	}
-	bytes, tolerance := make([]int64, hashslot.Count), 0.0
 	for _, shard := range owners(view) {
 		if view.Shards[shard].Head == 0 {
 			return "", fmt.Errorf("shard %d has no node left; see redoubt status", shard)
-		} else if o.byMemory {
-			var weights []int64
-			if err := c.askPrimary(ctx, shard, request{Verb: weighSlots}, &weights); err != nil || len(weights) != hashslot.Count {
-				return "", errors.Join(fmt.Errorf("cannot weigh the slots of shard %d", shard), err)
-			}
-			for slot := range view.SlotsOf(shard).All() {
-				bytes[slot], tolerance = weights[slot], 0.02
-			}
 		}
 	}
-	plan := control.Plan{Purpose: purpose, Transfers: balance(&view.Slots, takers, func(slot int) int64 { return bytes[slot] + 1 }, tolerance)}
-	if !o.dryRun && plan.IsRunning() {
-		if err := c.begin(ctx, &plan); err != nil {
+	bytes := make([]int64, hashslot.Count)
+	if o.byMemory {
+		if bytes, err = c.weighAll(ctx, view); err != nil {
 			return "", err
 		}
+		a.tolerance = memoryTolerance
 	}
-	return encode(Preview{plan.ID, stepsOf(&plan, view, bytes)}), nil
+	for _, size := range bytes {
+		a.weights = append(a.weights, size+1) // so that empty slots are shared too
+	}
+	plan, layout := control.Plan{Purpose: purpose, Transfers: balance(&view.Slots, a)}, view.Layout
+	if !o.dryRun && plan.IsRunning() {
+		if err := c.beginUnless(ctx, &plan, func(t *control.Topology) bool {
+			return !slices.Equal(t.Owners, view.Owners) ||
+				slices.ContainsFunc(a.takers, func(shard int) bool { return shard >= len(t.Shards) || t.HeadOf(shard) == nil })
+		}); err != nil {
+			return "", err
+		}
+		c.Group.With(func(s group.State) { layout = s.Topology().Layout })
+	}
+	return encode(Preview{Plan: plan.ID, Purpose: purpose, Slots: plan.Left().Len(), Layout: layout, Steps: stepsOf(&plan, view, bytes)}), nil
 }
 
 func stepsOf(plan *control.Plan, view *control.View, bytes []int64) (steps []Step) {
@@ -143,10 +192,16 @@ func stepsOf(plan *control.Plan, view *control.View, bytes []int64) (steps []Ste
 
 // begin gives the plan its ID.
 func (c *Cluster) begin(ctx context.Context, plan *control.Plan) error {
+	return c.beginUnless(ctx, plan, func(*control.Topology) bool { return false })
+}
+
+func (c *Cluster) beginUnless(ctx context.Context, plan *control.Plan, isOvertaken func(*control.Topology) bool) error {
 	plan.ID = time.Now().UnixMicro()
 	return c.Group.Until(ctx, func(s group.State) (bool, error) {
-		if s.Topology().Plan.ID == plan.ID {
+		if t := s.Topology(); t.Plan.ID == plan.ID {
 			return true, nil
+		} else if !t.Plan.IsRunning() && isOvertaken(t) {
+			return false, errors.New("the cluster has changed since the plan was made; try again")
 		}
 		return false, s.Begin(*plan)
 	})
@@ -159,24 +214,4 @@ func (c *Cluster) cancel(ctx context.Context, _ []string) error {
 		}
 		return false, s.Cancel()
 	})
-}
-
-// weigh returns the bytes of each slot. It holds one slot's lock at a time, and judges a crowded slot by its first keys.
-func (c *Cluster) weigh(ctx context.Context) ([]int64, error) {
-	const maxWeighedKeys = 1 << 14
-	space, weights := c.Data.Space, make([]int64, hashslot.Count)
-	view := space.NewView(nil)
-	for slot := 0; slot < hashslot.Count && ctx.Err() == nil; slot++ {
-		weighed := int64(0)
-		space.Lock(space.StripeOfSlot(slot))
-		for _, bytes := range view.KeysInSlot(slot) {
-			if weights[slot], weighed = weights[slot]+bytes, weighed+1; weighed == maxWeighedKeys {
-				weights[slot] = weights[slot] / weighed * int64(view.CountInSlot(slot))
-				break
-			}
-		}
-		space.Unlock(space.StripeOfSlot(slot))
-		runtime.Gosched() // to a loop that waited for the lock
-	}
-	return weights, ctx.Err()
 }

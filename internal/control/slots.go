@@ -131,6 +131,15 @@ func (s *Slots) SlotsOf(shard int) (slots hashslot.Set) {
 	return slots
 }
 
+// SlotCounts returns how many each shard owns, of those that own any.
+func (s *Slots) SlotCounts() map[int]int {
+	counts := make(map[int]int)
+	for _, span := range s.Owners {
+		counts[span.Shard] += span.Last - span.First + 1
+	}
+	return counts
+}
+
 // Assigned returns the slots that have an owner.
 func (s *Slots) Assigned() (slots hashslot.Set) {
 	for _, span := range s.Owners {
