@@ -1,18 +1,14 @@
 package test
 
 import (
-	"bufio"
 	"net"
 	"os"
-	"os/exec"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"redoubt/test/harness"
 )
@@ -44,48 +40,31 @@ func isAnyListening(first int) bool {
 
 // devRun is a running redoubt dev.
 type devRun struct {
-	t         *testing.T
-	process   *exec.Cmd
-	output    *os.File
-	lines     *bufio.Scanner
+	*watched
 	port      int
 	temporary string
 
 	primaryPort, primaryPID string
-	sentinel                string
+	forClients              string // the first address for a Sentinel or cluster client
 }
 
 func startDev(t *testing.T, flags ...string) *devRun {
 	t.Helper()
-	d := &devRun{t: t, port: freeRun(t), temporary: t.TempDir()}
-	harness.RedoubtOnly(t)
-	d.process = exec.CommandContext(t.Context(), harness.Subject(t)[0], append([]string{"dev", "--port", strconv.Itoa(d.port)}, flags...)...)
-	output, input, err := os.Pipe()
-	harness.Check(t, err)
-	d.output, d.lines = output, bufio.NewScanner(output)
-	d.process.Env = append(os.Environ(), "TMPDIR="+d.temporary, "GORACE=atexit_sleep_ms=0")
-	d.process.Stdout, d.process.Stderr = input, input
-	d.process.Cancel = func() error { return d.process.Process.Signal(syscall.SIGTERM) }
-	harness.Check(t, d.process.Start())
-	harness.Check(t, input.Close())
-	t.Cleanup(func() { _, _ = d.process.Wait(), output.Close() })
-	d.primaryPort, d.sentinel = d.await(`redis-cli -p (\d+)`), d.await(`mymaster, at (\S+)`)
+	d := &devRun{port: freeRun(t), temporary: t.TempDir()}
+	d.watched = watch(t, []string{"TMPDIR=" + d.temporary}, append([]string{"dev", "--port", strconv.Itoa(d.port)}, flags...)...)
+	d.primaryPort, d.forClients = d.await(`redis-cli (-c )?-p (\d+)`), d.await(`client: .*?(127\S+)`)
 	d.primaryPID = d.await(`kill -9 (\d+)`)
 	return d
 }
 
-// await reads up to a line that matches, and returns the pattern's last group.
-func (d *devRun) await(pattern string) string {
+func (d *devRun) killPrimary() (address string) {
 	d.t.Helper()
-	harness.Check(d.t, d.output.SetReadDeadline(time.Now().Add(harness.Patience)))
-	for d.lines.Scan() {
-		d.t.Log(d.lines.Text())
-		if match := regexp.MustCompile(pattern).FindStringSubmatch(d.lines.Text()); match != nil {
-			return match[len(match)-1]
-		}
-	}
-	d.t.Fatalf("no line matched %q: %v", pattern, d.lines.Err())
-	return ""
+	pid, err := strconv.Atoi(d.primaryPID)
+	harness.Check(d.t, err)
+	harness.Check(d.t, syscall.Kill(pid, syscall.SIGKILL))
+	address = "127.0.0.1:" + d.primaryPort
+	d.await(address + " has ended")
+	return address
 }
 
 func (d *devRun) primary() *harness.Client {
@@ -94,8 +73,7 @@ func (d *devRun) primary() *harness.Client {
 
 func (d *devRun) expectCleanExit() {
 	d.t.Helper()
-	defer time.AfterFunc(harness.Patience, func() { _ = d.process.Process.Kill() }).Stop()
-	harness.Check(d.t, d.process.Wait())
+	d.expectExit(0)
 	if left, err := os.ReadDir(d.temporary); len(left) > 0 || err != nil || isAnyListening(d.port) {
 		d.t.Errorf("it left a node, or the files %v (%v)", left, err)
 	}
@@ -105,14 +83,10 @@ func TestDevFailsOverAndRestartsTheNode(t *testing.T) {
 	t.Parallel()
 	d := startDev(t)
 	d.primary().Must("SET", "kept", "1")
-	if named := harness.Dial(t, "tcp", d.sentinel).Must("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "mymaster").Texts(); named[1] != d.primaryPort {
+	if named := harness.Dial(t, "tcp", d.forClients).Must("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "mymaster").Texts(); named[1] != d.primaryPort {
 		t.Errorf("the Sentinel port names %v, not port %s", named, d.primaryPort)
 	}
-	pid, err := strconv.Atoi(d.primaryPID)
-	harness.Check(t, err)
-	harness.Check(t, syscall.Kill(pid, syscall.SIGKILL))
-	killed := "127.0.0.1:" + d.primaryPort
-	d.await(killed + " has ended")
+	killed := d.killPrimary()
 	d.await(" is the primary, as ")
 	d.primaryPort = d.await(`serves, as process \d+: redis-cli -p (\d+)`)
 	d.primary().Expect(":2", "INCR", "kept")
@@ -153,7 +127,7 @@ func TestDevKeepsItsDataInDir(t *testing.T) {
 	dir := t.TempDir() + "/new folder"
 	d := startDev(t, "--dir", dir)
 	d.primary().Must("SET", "kept", "1")
-	failsWith(t, "six free ports", "dev", "--port", strconv.Itoa(d.port))
+	failsWith(t, "6 free ports", "dev", "--port", strconv.Itoa(d.port))
 	other := freeRun(t)
 	if output := failsWith(t, "did not start", "dev", "--port", strconv.Itoa(other), "--dir", dir); !strings.Contains(output, "locked by another process") || isAnyListening(other) {
 		t.Errorf("a second run on the folder left a node, or gave no cause: %s", output)
@@ -161,4 +135,19 @@ func TestDevKeepsItsDataInDir(t *testing.T) {
 	harness.Check(t, d.process.Process.Signal(syscall.SIGTERM))
 	d.expectCleanExit()
 	startDev(t, "--dir", dir).primary().Expect(":2", "INCR", "kept") // on other ports
+}
+
+func TestDevRunsAClusterThatFailsOver(t *testing.T) {
+	t.Parallel()
+	failsWith(t, "from 1 to 16", "dev", "--shards", "17")
+	dir := t.TempDir()
+	d := startDev(t, "--shards", "2", "--dir", dir)
+	awaitStatus(t, 0, []string{d.forClients}, "2 shards: 2 serving, 2 able to fail over")
+	d.primary().Must("SET", "{b}kept", "1") // in the first shard
+	d.killPrimary()
+	d.primaryPort = d.await(`serves shard 0, as process \d+: redis-cli -c -p (\d+)`)
+	d.primary().Expect(":2", "INCR", "{b}kept")
+	harness.Check(t, d.process.Process.Signal(syscall.SIGINT))
+	d.expectCleanExit()
+	failsWith(t, "another --shards", "dev", "--port", strconv.Itoa(d.port), "--dir", dir)
 }

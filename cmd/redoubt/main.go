@@ -22,6 +22,7 @@ func main() {
 	}
 	root.AddCommand(serverCommand(), sentinelCommand(), backupCommand(), restoreCommand(), checkCommand())
 	root.AddCommand(devCommand(), statusCommand(), failoverCommand(), nodeCommand(), refoundCommand())
+	root.AddCommand(rebalanceCommand(), drainCommand())
 	if root.Execute() != nil {
 		exitStatus = 1
 	}

@@ -34,7 +34,8 @@ func statusCommand() *cobra.Command {
 		Long: `Show a group's nodes, its problems and what to do about them, and its last events.
 
 The exit status is 0 if the group is healthy, 2 if it serves but is degraded,
-3 if it does not serve, and 1 if no member could be asked.`,
+3 if it does not serve, 4 if a cluster serves only some of its slots, and 1 if
+no member could be asked.`,
 		Example: `  redoubt status
   REDISCLI_AUTH=secret redoubt status db1:6379 db2:6379 db3:6379 --json`,
 		RunE: func(command *cobra.Command, addresses []string) error {
@@ -49,6 +50,7 @@ The exit status is 0 if the group is healthy, 2 if it serves but is degraded,
 	}
 	command.Flags().BoolVar(&format.JSON, "json", false, "print everything as JSON")
 	command.Flags().BoolVar(&format.AllEvents, "events", false, "list every event that the group has kept")
+	command.Flags().BoolVar(&format.All, "all", false, "list every node and problem, however many there are")
 	operatorFlags(command, &o, anyMember)
 	return command
 }
@@ -56,23 +58,29 @@ The exit status is 0 if the group is healthy, 2 if it serves but is degraded,
 func failoverCommand() *cobra.Command {
 	var o steer.Operator
 	command := &cobra.Command{
-		Use:   "failover [--to NODE] [--force]",
+		Use:   "failover [--shard N | --to NODE [--force]]",
 		Short: "Have the primary hand over to a replica",
 		Long: `Have the primary hand over to a replica that is in sync. No write is lost,
-unless you use --force.
+unless you use --force. In a cluster, name the shard or the node.
 
 ` + nodeHelp,
 		Example: `  redoubt failover
+  redoubt failover --shard 2
   redoubt failover --to db2:6379 --server db1:6379`,
 		Args: cobra.NoArgs,
 	}
+	shard := command.Flags().Int("shard", 0, "the number of the cluster's shard, as redoubt status shows it")
 	to := command.Flags().String("to", "", "the `NODE` to promote (default: the best replica)")
 	force := command.Flags().Bool("force", false, "promote it even if it is not in sync, which can lose acknowledged writes")
+	command.MarkFlagsMutuallyExclusive("shard", "to")
 	yesFlag(command, &o)
 	operatorFlags(command, &o, anyMember)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *force || command.Flags().Changed("to") {
 			return o.FailoverTo(command.Context(), *to, *force)
+		}
+		if command.Flags().Changed("shard") {
+			return o.FailoverShard(command.Context(), *shard)
 		}
 		return o.Failover(command.Context())
 	}

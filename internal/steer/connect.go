@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,9 +46,9 @@ func (m *member) close() { _ = m.conn.Close() } // every request has had its rep
 // isInformed is false of a node that is cut off from the voters, or was removed.
 func (m *member) isInformed() bool { return m.view.Leader != 0 && m.view.Node(m.view.Self) != nil }
 
-// View returns the group as the best informed of the servers sees it, and that server's address.
+// View returns the group as the best informed of the servers sees it, or a voter that it names, and that server's address.
 func (o *Operator) View(ctx context.Context) (view control.View, address string, err error) {
-	m, err := o.connect(ctx)
+	m, err := o.connectToVoter(ctx)
 	if err != nil {
 		return view, "", err
 	}
@@ -114,7 +115,27 @@ func (m *member) readView() error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal([]byte(encoded), &m.view)
+	var view control.View
+	if err := json.Unmarshal([]byte(encoded), &view); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(view.Nodes, func(n control.NodeView) bool { return n.Shard < 0 || n.Shard >= len(view.Shards) }) {
+		return errors.New("its status names a shard that does not exist")
+	}
+	m.view = view
+	return nil
+}
+
+// order sends GROUP with these arguments. After any error but a refusal, they may or may not have been carried out.
+func (m *member) order(args ...string) (reply string, err error) {
+	defer func(usual func() time.Duration) { m.conn.Timeout = usual }(m.conn.Timeout)
+	m.conn.Timeout = func() time.Duration { return orderTimeout }
+	return m.conn.Do(append([]string{"GROUP"}, args...)...)
+}
+
+func isRefusal(err error) bool {
+	_, is := errors.AsType[remote.Error](err)
+	return is
 }
 
 // explain words a failure for someone who typed flags rather than commands.

@@ -2,29 +2,54 @@ package steer
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/term"
 
 	"redoubt/internal/config"
-	"redoubt/internal/remote"
+	"redoubt/internal/control"
+	"redoubt/internal/hashslot"
 )
 
 // An order is one change to the group.
 type order struct {
 	args []string // of GROUP
+	// check may refuse it in the words of the command line.
+	check func(*control.View) error
 	// risk is set if acknowledged writes can be lost, and says how.
 	risk    func(*member) string
 	outcome string
+	// node or shard is what a cluster is asked about afterwards.
+	node  string
+	shard *int
 }
 
 // Failover has the primary hand over to the best replica.
 func (o *Operator) Failover(ctx context.Context) error {
-	return o.give(ctx, order{args: []string{"FAILOVER"}, outcome: "Failed over"})
+	return o.give(ctx, order{args: []string{"FAILOVER"}, outcome: "Failed over", check: func(view *control.View) error {
+		if shards := shardsInUse(view); len(shards) > 1 {
+			return fmt.Errorf("the cluster has %d shards: say which with --shard N, or name the node to promote with --to NODE", len(shards))
+		}
+		return nil
+	}})
+}
+
+// FailoverShard is Failover in a cluster.
+func (o *Operator) FailoverShard(ctx context.Context, shard int) error {
+	return o.give(ctx, order{args: []string{"FAILOVER", "SHARD", strconv.Itoa(shard)}, outcome: "Failed over", shard: &shard,
+		check: func(view *control.View) error {
+			if len(view.Shards) > 0 && !slices.Contains(shardsInUse(view), shard) {
+				return fmt.Errorf("there is no shard %d; see redoubt status", shard)
+			}
+			return nil
+		}})
 }
 
 // FailoverTo promotes a node. With force, it need not be in sync.
@@ -32,7 +57,7 @@ func (o *Operator) FailoverTo(ctx context.Context, node string, force bool) erro
 	if node == "" {
 		return errors.New("name the node to promote, with --to NODE")
 	}
-	failover := order{args: []string{"FAILOVER", "TO", node}, outcome: "Failed over"}
+	failover := order{args: []string{"FAILOVER", "TO", node}, outcome: "Failed over", node: node}
 	if force {
 		failover.args, failover.outcome = append(failover.args, "FORCE"), "Failed over by force"
 		failover.risk = func(*member) string {
@@ -48,17 +73,17 @@ func (o *Operator) Add(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	return o.give(ctx, order{args: []string{"ADD", endpoint.String()}, outcome: "Added " + address})
+	return o.give(ctx, order{args: []string{"ADD", endpoint.String()}, outcome: "Added " + address, node: endpoint.String()})
 }
 
 // Remove takes a running node out of the group.
 func (o *Operator) Remove(ctx context.Context, node string) error {
-	return o.give(ctx, order{args: []string{"REMOVE", node}, outcome: "Removed " + node})
+	return o.give(ctx, order{args: []string{"REMOVE", node}, outcome: "Removed " + node, node: node})
 }
 
 // DeclareDead takes a silent node out of the group.
 func (o *Operator) DeclareDead(ctx context.Context, node string) error {
-	return o.give(ctx, order{args: []string{"DEAD", node}, outcome: "Declared " + node + " dead"})
+	return o.give(ctx, order{args: []string{"DEAD", node}, outcome: "Declared " + node + " dead", node: node})
 }
 
 // Refound makes the one server the only member of a new group.
@@ -73,8 +98,11 @@ func refoundingRisk(m *member) string {
 	risk := fmt.Sprintf("This makes %s the only member of a new group. The other nodes must be gone for good, "+
 		"or there will be two primaries.", m.address)
 	if self := m.view.Node(m.view.Self); self != nil {
+		if owned := m.view.SlotCounts()[self.Shard]; m.view.IsCluster && owned < hashslot.Count {
+			risk += fmt.Sprintf(" It keeps only the %d slots of its own shard: the keys of all other shards are left out.", owned)
+		}
 		for _, other := range m.view.Nodes {
-			if other.IsLive && !other.Witness && compareLogs(other, *self) > 0 {
+			if other.IsLive && !other.Witness && other.Shard == self.Shard && compareLogs(other, *self) > 0 {
 				risk += fmt.Sprintf(" %s is in reach and has newer data.", Printable(other.Address))
 			}
 		}
@@ -88,38 +116,64 @@ func (o *Operator) give(ctx context.Context, what order) error {
 		return err
 	}
 	defer m.close()
+	if what.check != nil {
+		if err := what.check(&m.view); err != nil {
+			return err
+		}
+	}
 	if what.risk != nil {
 		if err := o.confirm(what.risk(m)); err != nil {
 			return err
 		}
 	}
-	m.conn.Timeout = func() time.Duration { return orderTimeout }
 	started := time.Now()
-	_, err = m.conn.Do(append([]string{"GROUP"}, what.args...)...)
+	_, err = m.order(what.args...)
 	took := time.Since(started)
-	if _, isRefusal := errors.AsType[remote.Error](err); isRefusal {
+	if isRefusal(err) {
 		return errors.New(explain(err))
 	} else if err != nil {
 		return fmt.Errorf("%s did not reply (%s). The order may have been carried out; see redoubt status", m.address, explain(err))
 	}
-	_, err = fmt.Fprintf(o.Out, "%s in %v. %s\n", Printable(what.outcome), rounded(took), o.aftermath(ctx, m.address))
+	_, err = fmt.Fprintln(o.Out, Printable(fmt.Sprintf("%s in %v. %s", what.outcome, rounded(took), o.aftermath(ctx, m, what))))
 	return err
 }
 
 // aftermath connects afresh, since a node that changes its role closes its clients.
-func (o *Operator) aftermath(ctx context.Context, address string) string {
-	same := Operator{Servers: []string{address}, Access: o.Access}
+func (o *Operator) aftermath(ctx context.Context, asked *member, what order) string {
+	same := Operator{Servers: []string{asked.address}, Access: o.Access}
 	view, _, err := same.View(ctx)
 	if err != nil {
 		return "See redoubt status, as the server no longer answers: " + err.Error()
 	}
+	shard, inUse := 0, shardsInUse(&view)
+	switch node := cmp.Or(findNode(&view, what.node), findNode(&asked.view, what.node)); {
+	case what.shard != nil:
+		shard = *what.shard
+	case node != nil && view.IsCluster && (node.Witness || !slices.Contains(inUse, node.Shard)):
+		return fmt.Sprintf("It %s a %s.", either(view.Node(node.ID) == nil, "was", "is"), either(node.Witness, "witness", "spare"))
+	case node != nil:
+		shard = node.Shard
+	case len(inUse) > 0:
+		shard = inUse[0]
+	}
 	// A node that has just been removed no longer hears whether the primary serves, but knows which it is.
-	if len(view.Shards) > 0 {
-		if primary := view.Node(view.Shards[0].Primary); primary != nil && primary.IsLive {
-			return fmt.Sprintf("The primary is %s.", Printable(primary.Address))
+	ofShard := either(view.IsCluster, fmt.Sprint(" of shard ", shard), "")
+	if slices.Contains(inUse, shard) {
+		if primary := view.Node(view.Shards[shard].Primary); primary != nil && primary.IsLive {
+			return fmt.Sprintf("The primary%s is %s.", ofShard, primary.Address)
 		}
 	}
-	return "See redoubt status for the primary."
+	return fmt.Sprintf("See redoubt status for the primary%s.", ofShard)
+}
+
+// findNode need not look for a second match, since a member has accepted the name.
+func findNode(view *control.View, name string) *control.NodeView {
+	for i, node := range view.Nodes {
+		if name != "" && (strings.EqualFold(node.Address, name) || strings.HasPrefix(node.ID.Long(), name)) {
+			return &view.Nodes[i]
+		}
+	}
+	return nil
 }
 
 func (o *Operator) confirm(risk string) error {

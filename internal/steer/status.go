@@ -1,28 +1,27 @@
 package steer
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"redoubt/internal/control"
 )
 
 const (
-	recentEvents  = 5
-	shortIDDigits = 8
+	recentEvents = 5
+	// Past these, a status would scroll away what matters.
+	mostNodes    = 40
+	mostProblems = 12
 )
 
 // Format says how to print a status.
-type Format struct{ JSON, AllEvents bool }
+type Format struct{ JSON, AllEvents, All bool }
 
 // Status prints the state of the group.
 func (o *Operator) Status(ctx context.Context, format Format) (Health, error) {
@@ -43,25 +42,36 @@ func (o *Operator) Status(ctx context.Context, format Format) (Health, error) {
 	if !format.AllEvents {
 		view.Events = view.Events[max(0, len(view.Events)-recentEvents):]
 	}
-	_, err = io.WriteString(o.Out, describe(view, address))
+	_, err = io.WriteString(o.Out, describe(&view, address, format.All))
 	return health, err
 }
 
-func describe(view control.View, address string) string {
+func describe(view *control.View, address string, showsAll bool) string {
 	var page strings.Builder
-	if len(view.Nodes) > 0 {
-		page.WriteString(nodeTable(view) + "\n")
+	nodes := view.Nodes
+	if len(nodes) > mostNodes && !showsAll {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n control.NodeView) bool {
+			return isWell(view, n) && (!isCopy(view, n) || view.Shards[n.Shard].IsServing)
+		})
+		nodes = nodes[:min(len(nodes), mostNodes)]
 	}
-	fmt.Fprintf(&page, "The group is %s, as %s sees it.\n", HealthOf(view), address)
-	for index, shard := range view.Shards {
-		fmt.Fprintf(&page, "Shard %d %s, in epoch %d, and %s fail over.\n", index,
-			either(shard.IsServing, "serves", "does not serve"), shard.Epoch, either(shard.CanFailOver, "could", "could not"))
+	if len(nodes) > 0 {
+		page.WriteString(nodeTable(view, nodes) + "\n")
+	}
+	if len(nodes) < len(view.Nodes) {
+		fmt.Fprintf(&page, "Of %d nodes, only those in trouble are listed, up to %d (--all lists them all).\n", len(view.Nodes), mostNodes)
+	}
+	fmt.Fprintf(&page, "The %s is %s, as %s sees it.\n", either(view.IsCluster, "cluster", "group"), HealthOf(*view), Printable(address))
+	if view.IsCluster {
+		page.WriteString(summarize(view))
+	} else {
+		for index, shard := range view.Shards {
+			fmt.Fprintf(&page, "Shard %d %s, in epoch %d, and %s fail over.\n", index,
+				either(shard.IsServing, "serves", "does not serve"), shard.Epoch, either(shard.CanFailOver, "could", "could not"))
+		}
 	}
 	if len(view.Problems) > 0 {
-		page.WriteString("\nProblems:\n")
-	}
-	for _, problem := range view.Problems {
-		fmt.Fprintf(&page, "  %s\n", Printable(problem))
+		page.WriteString("\nProblems:\n" + indented(view.Problems, either(showsAll, math.MaxInt, mostProblems), "--all"))
 	}
 	if len(view.Events) > 0 {
 		page.WriteString("\nEvents:\n")
@@ -72,77 +82,30 @@ func describe(view control.View, address string) string {
 	return page.String()
 }
 
-func nodeTable(view control.View) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) } // it writes to memory
-	row("NODE", "ID", "ROLE", "IN SYNC", "VOTER", "LAG BYTES", "LAST HEARD")
-	for _, node := range slices.SortedFunc(slices.Values(view.Nodes), func(a, b control.NodeView) int { return cmp.Compare(a.Address, b.Address) }) {
-		row(Printable(node.Address), node.ID.String()[:shortIDDigits], roleOf(view, node),
-			either(node.Witness, "-", either(node.IsInSync, "yes", "no")), either(node.IsVoter, "yes", "no"),
-			lagOf(view, node), lastHeard(view, node))
-	}
-	_ = table.Flush()
-	return text.String()
-}
-
-func isPrimary(view control.View, node control.NodeView) bool {
-	return slices.ContainsFunc(view.Shards, func(s control.ShardView) bool { return s.Primary == node.ID })
-}
-
-func roleOf(view control.View, node control.NodeView) string {
-	role := either(node.Witness, "witness", either(isPrimary(view, node), "primary", "replica"))
-	switch {
-	case !node.IsLive:
-		return role + " (silent)"
-	case node.Loading:
-		return role + " (loading)"
-	}
-	return role
-}
-
-// lagOf measures from the newest log in reach, which is the primary's unless that is gone.
-func lagOf(view control.View, node control.NodeView) string {
-	if node.Witness || !node.IsLive || node.Loading {
-		return "-"
-	}
-	newest := node
-	for _, other := range view.Nodes {
-		if !other.IsLive || other.Witness || other.Shard != node.Shard {
-			continue
-		}
-		if isPrimary(view, other) {
-			newest = other
-			break
-		}
-		if compareLogs(other, newest) > 0 {
-			newest = other
+// summarize counts a cluster's shards, of which there may be too many for a line each.
+func summarize(view *control.View) string {
+	var serving, protected, spares, slotsDown int
+	var down []string
+	shards, slots := shardsInUse(view), view.SlotCounts()
+	for _, index := range shards {
+		if shard := view.Shards[index]; !shard.IsServing {
+			down, slotsDown = append(down, fmt.Sprint(index)), slotsDown+slots[index]
+		} else if serving++; shard.CanFailOver {
+			protected++
 		}
 	}
-	// The figures are of different moments, so a replica may seem to be ahead.
-	return strconv.FormatInt(max(0, newest.LogEnd-node.LogEnd), 10)
-}
-
-func compareLogs(a, b control.NodeView) int {
-	return cmp.Or(cmp.Compare(a.LogEpoch, b.LogEpoch), cmp.Compare(a.LogEnd, b.LogEnd))
-}
-
-func lastHeard(view control.View, node control.NodeView) string {
-	return either(node.ID == view.Self, "now", rounded(node.Silence).String()+" ago")
-}
-
-func rounded(d time.Duration) time.Duration {
-	return d.Round(either(d < 10*time.Second, time.Millisecond, time.Second))
-}
-
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
+	for _, node := range view.Nodes {
+		if !node.Witness && !isCopy(view, node) {
+			spares++
+		}
 	}
-	return no
-}
-
-// Printable keeps a server's text from moving the cursor or starting a line of its own.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune { return either(unicode.IsPrint(r), r, unicode.ReplacementChar) }, text)
+	text := fmt.Sprintf("%s: %d serving, %d able to fail over. %s.\n", counted(len(shards), "shard"), serving, protected, counted(spares, "spare"))
+	if len(down) > 0 && serving > 0 {
+		text += fmt.Sprintf("Not serving: %s %s, with %s.\n", either(len(down) == 1, "shard", "shards"), strings.Join(down, ", "), counted(slotsDown, "slot"))
+	}
+	if plan := &view.Plan; plan.IsRunning() {
+		text += fmt.Sprintf("Moving slots, to %s: %d of %d are moved. Follow that with: redoubt rebalance --follow\n",
+			Printable(plan.Purpose), plan.Slots-plan.Left().Len(), plan.Slots)
+	}
+	return text
 }

@@ -1,4 +1,4 @@
-// Package dev runs a group of three nodes on loopback, for trying Redoubt out.
+// Package dev runs a group of three nodes, or a cluster, on loopback, for trying Redoubt out.
 //
 // The nodes are child processes of the same binary, and none outlives Run.
 // Three nodes in one process would start as quickly, but could not be killed one
@@ -25,7 +25,8 @@ import (
 )
 
 const (
-	nodeCount    = 3
+	groupSize    = 3
+	maxShards    = 16
 	pollInterval = 100 * time.Millisecond
 	restartDelay = 3 * time.Second
 	// startPatience is the wait for full health, after which serving will do.
@@ -34,16 +35,20 @@ const (
 
 // Options may all be zero.
 type Options struct {
-	Port int // the first of six
-	Dir  string
+	Shards int // with none, it is a group
+	Port   int // the first of those that it takes
+	Dir    string
 }
 
+// nodeCount gives each shard a replica. Two nodes could not fail over, for want of a majority.
+func (o Options) nodeCount() int { return max(groupSize, 2*o.Shards) }
+
 type session struct {
-	nodes   []*node
-	out     *os.File
-	view    control.View
-	primary string
-	shown   map[control.Event]bool
+	nodes     []*node
+	out       *os.File
+	view      control.View
+	primaries map[int]*node // by shard, the last that was seen to serve
+	shown     map[control.Event]bool
 }
 
 // Run returns after a signal to stop, or when nobody reads out any longer.
@@ -52,7 +57,10 @@ func Run(ctx context.Context, options Options, out *os.File) (err error) {
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // it would end us before we had cleaned up
 
-	ports, sentinelPorts, err := choosePorts(options.Port)
+	if options.Shards < 0 || options.Shards > maxShards {
+		return fmt.Errorf("--shards is %d, but must be from 1 to %d", options.Shards, maxShards)
+	}
+	ports, sentinelPorts, err := choosePorts(options)
 	if err != nil {
 		return err
 	}
@@ -64,7 +72,10 @@ func Run(ctx context.Context, options Options, out *os.File) (err error) {
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 		stopSignal = syscall.SIGKILL // there is nothing to save
 	}
-	s := session{nodes: newNodes(dir, ports, sentinelPorts), out: out, shown: map[control.Event]bool{}}
+	s := session{nodes: newNodes(dir, options, ports, sentinelPorts), out: out, primaries: map[int]*node{}, shown: map[control.Event]bool{}}
+	if err := checkFolders(dir, s.nodes); err != nil {
+		return err
+	}
 	defer stopAll(s.nodes, stopSignal)
 	for _, n := range s.nodes {
 		if err := n.start(); err != nil {

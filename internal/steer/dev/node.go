@@ -2,10 +2,14 @@ package dev
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,9 +22,9 @@ const stopPatience = 15 * time.Second
 
 // node is one member, through any number of processes.
 type node struct {
-	address, peers     string
+	address, dir       string
 	port, sentinelPort int
-	dir                string
+	flags              []string
 
 	process   *exec.Cmd
 	ended     chan struct{}
@@ -28,18 +32,39 @@ type node struct {
 	restartAt time.Time // zero until its end has been noticed
 }
 
-func newNodes(dir string, firstPort, firstSentinelPort int) (nodes []*node) {
+func newNodes(dir string, o Options, firstPort, firstSentinelPort int) (nodes []*node) {
 	var peers []string
-	for i := range nodeCount {
+	for i := range o.nodeCount() {
 		peers = append(peers, addressOf(firstPort+i))
 	}
 	for i, address := range peers {
-		nodes = append(nodes, &node{
-			address: address, peers: strings.Join(peers, ","), port: firstPort + i, sentinelPort: firstSentinelPort + i,
-			dir: filepath.Join(dir, fmt.Sprint("node", i+1)),
-		})
+		n := &node{address: address, port: firstPort + i, flags: []string{"--peers", strings.Join(peers, ",")}}
+		if o.Shards == 0 {
+			n.dir, n.sentinelPort = filepath.Join(dir, fmt.Sprint("node", i+1)), firstSentinelPort+i
+			n.flags = append(n.flags, "--sentinel-port", strconv.Itoa(n.sentinelPort))
+		} else {
+			n.dir = filepath.Join(dir, fmt.Sprint("cluster-node", i+1))
+			n.flags = append(n.flags, "--cluster-enabled", "yes", "--shards", strconv.Itoa(o.Shards))
+		}
+		nodes = append(nodes, n)
 	}
 	return nodes
+}
+
+var nodeFolder = regexp.MustCompile(`^(cluster-)?node\d+$`)
+
+// checkFolders refuses the data of an earlier run if any of its nodes would be left out. Further nodes join as spares.
+func checkFolders(dir string, nodes []*node) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		if nodeFolder.MatchString(entry.Name()) && !slices.ContainsFunc(nodes, func(n *node) bool { return filepath.Base(n.dir) == entry.Name() }) {
+			return fmt.Errorf("%s has the data of a run with another --shards; give the same as then, or another --dir", dir)
+		}
+	}
+	return nil
 }
 
 func (n *node) logPath() string { return n.dir + ".log" }
@@ -57,8 +82,7 @@ func (n *node) start() error {
 		return err
 	}
 	defer log.Close() //nolint:errcheck // only the child writes to it
-	process := exec.Command(executable, "server", "--bind", loopback, "--port", strconv.Itoa(n.port),
-		"--sentinel-port", strconv.Itoa(n.sentinelPort), "--peers", n.peers)
+	process := exec.Command(executable, append([]string{"server", "--bind", loopback, "--port", strconv.Itoa(n.port)}, n.flags...)...)
 	process.Dir, process.Stdout, process.Stderr, process.SysProcAttr = n.dir, log, log, childAttributes()
 	if err := process.Start(); err != nil {
 		return err

@@ -10,48 +10,78 @@ import (
 	"redoubt/internal/steer"
 )
 
-const welcomeText = `A group of three nodes is serving, with its data and logs in %s.
+const (
+	groupWelcome = `A group of three nodes is serving, with its data and logs in %s.
 
 %s
 Connect:         redis-cli -p %d
 Sentinel client: the name mymaster, at %s
-Look:            redoubt status %s
+`
+	clusterWelcome = `A cluster is serving, with its data and logs in %s.
+
+%s
+Connect:         redis-cli -c -p %d
+Cluster client:  any of %s
+`
+	commonWelcome = `Look:            redoubt status %s
 Try a failover:  kill -9 %d
 
-Ctrl-C stops the group%s. Its events follow.
+Ctrl-C stops it%s. Its events follow.
 
 `
+)
 
 func (s *session) welcome(dir string, isTemporary bool) {
-	s.primary = s.servingPrimary()
 	s.takeNewEvents()
-	primary := s.nodes[max(0, s.indexOf(s.primary))]
+	primary := s.nodes[0]
+	if shards := s.takeNewPrimaries(); len(shards) > 0 {
+		primary = s.primaries[shards[0]]
+	}
 	var table strings.Builder
 	var addresses, sentinels []string
 	for _, n := range s.nodes {
-		role := "replica"
-		if n.address == s.primary {
-			role = "primary"
-		}
-		fmt.Fprintf(&table, "  %s  %s  process %d\n", n.address, role, n.pid())
+		fmt.Fprintf(&table, "  %s  %s  process %d\n", n.address, s.roleOf(n), n.pid())
 		addresses, sentinels = append(addresses, n.address), append(sentinels, addressOf(n.sentinelPort))
 	}
-	farewell := ""
+	text, forClients, farewell := groupWelcome, sentinels, ""
+	if s.view.IsCluster {
+		addresses = addresses[:groupSize]
+		text, forClients = clusterWelcome, addresses
+	}
 	if isTemporary {
 		farewell = " and deletes its data"
 	}
-	s.print(fmt.Sprintf(welcomeText, steer.Printable(dir), &table, primary.port,
-		strings.Join(sentinels, " "), strings.Join(addresses, " "), primary.pid(), farewell))
+	s.print(fmt.Sprintf(text+commonWelcome, steer.Printable(dir), &table, primary.port,
+		strings.Join(forClients, " "), strings.Join(addresses, " "), primary.pid(), farewell))
+}
+
+func (s *session) roleOf(n *node) string {
+	at := slices.IndexFunc(s.view.Nodes, func(member control.NodeView) bool { return member.Address == n.address })
+	if at < 0 {
+		return "not a member"
+	}
+	shard, role := s.view.Nodes[at].Shard, "replica"
+	if !s.view.Shards[shard].IsInUse {
+		return "spare"
+	} else if s.primaries[shard] == n {
+		role = "primary"
+	}
+	if s.view.IsCluster {
+		role += fmt.Sprint(" of shard ", shard)
+	}
+	return role
 }
 
 func (s *session) showNews() {
 	for _, event := range s.takeNewEvents() {
 		s.say(event.At, "%s", event.Text)
 	}
-	primary := s.servingPrimary()
-	if at := s.indexOf(primary); at >= 0 && primary != s.primary {
-		s.primary = primary
-		s.say(time.Now(), "%s serves, as process %d: redis-cli -p %d", primary, s.nodes[at].pid(), s.nodes[at].port)
+	for _, shard := range s.takeNewPrimaries() {
+		if n := s.primaries[shard]; s.view.IsCluster {
+			s.say(time.Now(), "%s serves shard %d, as process %d: redis-cli -c -p %d", n.address, shard, n.pid(), n.port)
+		} else {
+			s.say(time.Now(), "%s serves, as process %d: redis-cli -p %d", n.address, n.pid(), n.port)
+		}
 	}
 }
 
@@ -66,18 +96,16 @@ func (s *session) takeNewEvents() (events []control.Event) {
 	return events
 }
 
-// servingPrimary returns an address, or nothing.
-func (s *session) servingPrimary() string {
-	if steer.HealthOf(s.view) != steer.NotServing {
-		if node := s.view.Node(s.view.Shards[0].Primary); node != nil {
-			return node.Address
+// takeNewPrimaries returns the shards that another of our nodes has begun to serve.
+func (s *session) takeNewPrimaries() (shards []int) {
+	for index, shard := range s.view.Shards {
+		primary := s.view.Node(shard.Primary)
+		at := slices.IndexFunc(s.nodes, func(n *node) bool { return primary != nil && n.address == primary.Address })
+		if shard.IsInUse && shard.IsServing && at >= 0 && s.primaries[index] != s.nodes[at] {
+			s.primaries[index], shards = s.nodes[at], append(shards, index)
 		}
 	}
-	return ""
-}
-
-func (s *session) indexOf(address string) int {
-	return slices.IndexFunc(s.nodes, func(n *node) bool { return n.address == address })
+	return shards
 }
 
 func (s *session) say(at time.Time, format string, args ...any) {

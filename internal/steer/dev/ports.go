@@ -17,31 +17,34 @@ const (
 
 func addressOf(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
-// choosePorts returns the first of the data ports, and of the Sentinel ports.
-func choosePorts(wanted int) (port, sentinelPort int, err error) {
-	const highest = math.MaxUint16 - 2*nodeCount + 1
-	if wanted < 0 || wanted > highest {
-		return 0, 0, fmt.Errorf("--port is %d, but must be from 1 to %d", wanted, highest)
+// choosePorts returns the first of the data ports, and of the Sentinel ports, which a cluster does not have.
+func choosePorts(o Options) (port, sentinelPort int, err error) {
+	nodes, sentinels := o.nodeCount(), 0
+	if o.Shards == 0 {
+		sentinels = nodes
 	}
-	if wanted != 0 {
-		if err := checkFree(wanted, 2*nodeCount); err != nil {
-			return 0, 0, fmt.Errorf("--port needs six free ports in a row: %w", err)
+	if highest := math.MaxUint16 - nodes - sentinels + 1; o.Port < 0 || o.Port > highest {
+		return 0, 0, fmt.Errorf("--port is %d, but must be from 1 to %d", o.Port, highest)
+	}
+	if o.Port != 0 {
+		if err := checkFree(o.Port, nodes+sentinels); err != nil {
+			return 0, 0, fmt.Errorf("--port needs %d free ports in a row: %w", nodes+sentinels, err)
 		}
-		return wanted, wanted + nodeCount, nil
+		return o.Port, o.Port + nodes, nil
 	}
-	if port, err = findFree(usualPort); err == nil {
-		sentinelPort, err = findFree(usualSentinelPort)
+	if port, err = findFree(usualPort, nodes); err == nil {
+		sentinelPort, err = findFree(usualSentinelPort, sentinels)
 	}
 	return port, sentinelPort, err
 }
 
-func findFree(from int) (port int, err error) {
+func findFree(from, count int) (port int, err error) {
 	for port = from; port < from+portsSearched; port++ {
-		if err = checkFree(port, nodeCount); err == nil {
+		if err = checkFree(port, count); err == nil {
 			return port, nil
 		}
 	}
-	return 0, errors.Join(fmt.Errorf("no three ports near %d are free; choose others with --port", from), err)
+	return 0, errors.Join(fmt.Errorf("no %d ports in a row are free near %d; choose others with --port", count, from), err)
 }
 
 func checkFree(first, count int) error {
