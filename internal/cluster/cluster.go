@@ -44,12 +44,12 @@ type Cluster struct {
 	joining   sync.Mutex // one MEET or RESET at a time
 	offered   atomic.Pointer[offer]
 	importing sync.Mutex // one stream at a time
-	imported  uint64     // the last move that one was taken for
+	imported  moveName   // the last move that one was taken for
 
 	mu        sync.Mutex // is held while the routes are set
 	holds     map[*hashslot.Set]struct{}
 	heldSince time.Time
-	sealed    uint64 // the last move whose source has stopped serving
+	sealed    moveName // the last move whose source has stopped serving
 }
 
 // New returns a cluster that does nothing until Start.
@@ -106,6 +106,15 @@ func (c *Cluster) while(holds func(group.State) bool) (context.Context, context.
 		}
 	}()
 	return ctx, cancel
+}
+
+// watch calls fail with the first error that check finds before ctx ends.
+func watch(ctx context.Context, fail context.CancelCauseFunc, check func() error) {
+	for ticks := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticks {
+		if err := check(); err != nil {
+			fail(err)
+		}
+	}
 }
 
 // countKeys counts those of some slots, expired or not.

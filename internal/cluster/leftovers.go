@@ -31,14 +31,14 @@ func (w *sweeper) dropLeftovers() {
 	if epoch == 0 || w.Engine.Loading() {
 		return
 	}
-	if w.countKeys(others) > 0 {
+	if w.Reroute(); w.countKeys(others) > 0 { // until then, a move that has ended could add more
 		ctx, cancel := w.while(func(s group.State) bool { return s.Leads() == epoch })
 		defer cancel()
 		// A replica that took the slots for its own would show their keys as missing.
 		if w.Group.Until(ctx, func(s group.State) (bool, error) { return s.CopiesKnow(layout), nil }) != nil {
 			return
 		}
-		if w.Reroute(); w.Engine.DropSlots(ctx, others) != nil {
+		if w.Engine.DropSlots(ctx, others) != nil {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"redoubt/internal/control"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
+	"redoubt/internal/hashslot"
 	"redoubt/internal/remote"
 	"redoubt/internal/resp"
 	"redoubt/internal/wal"
@@ -45,12 +46,19 @@ type receipt struct {
 	position wal.Position
 }
 
+// moveName tells a move from those of a cluster that the node was in before a reset.
+type moveName struct {
+	group string
+	id    uint64
+}
+
 // takeIn is the target's side of one move.
 func (c *Cluster) takeIn(id uint64, conn net.Conn) error {
 	var move *control.Move
+	var name moveName
 	isCurrent := func(s group.State) bool { return s.Incoming() != nil && s.Incoming().ID == id }
 	if err := c.Group.Until(c.ctx, func(s group.State) (bool, error) {
-		if move = s.Incoming(); !isCurrent(s) && s.Topology().Layout > id {
+		if move, name = s.Incoming(), (moveName{s.Topology().Group, id}); !isCurrent(s) && s.Topology().Layout > id {
 			return false, errNotTheTarget
 		}
 		return isCurrent(s) && s.Serves(), nil
@@ -62,16 +70,27 @@ func (c *Cluster) takeIn(id uint64, conn net.Conn) error {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	c.importing.Lock()
 	defer c.importing.Unlock()
-	if c.imported == id {
+	if c.imported == name {
 		return errors.New("that move has had its stream")
 	}
-	c.imported = id
+	c.imported = name
 	c.Reroute()
-	importer, err := c.Engine.OpenImporter(ctx, id, move.Slots)
+
+	ctx, fail := context.WithCancelCause(ctx)
+	go watch(ctx, fail, c.Store.WriteRefusal)
+	spare := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
+	err := c.applyStream(ctx, name, move.Slots, conn)
+	spare()
+	fail(err)
+	return context.Cause(ctx)
+}
+
+// applyStream ends only with an error, which at best is that the source has hung up.
+func (c *Cluster) applyStream(ctx context.Context, name moveName, slots hashslot.Set, conn net.Conn) error {
+	importer, err := c.Engine.OpenImporter(ctx, name.id, slots)
 	if err != nil {
 		return err
 	}
-
 	receipts, received, isSealed := make(chan receipt, windowBytes/chunkBytes), int64(0), false
 	acknowledging, stopAcknowledging := context.WithCancel(ctx)
 	acknowledged := make(chan struct{})
@@ -87,9 +106,10 @@ func (c *Cluster) takeIn(id uint64, conn net.Conn) error {
 		consumed, err := importer.Apply(ctx, input)
 		if importer.IsSealed && !isSealed {
 			c.mu.Lock()
-			isSealed, c.sealed = true, id
+			isSealed, c.sealed = true, name
 			c.mu.Unlock()
 			c.Reroute()
+			err = errors.Join(err, importer.CheckIntact()) // from now on a flush waits
 		}
 		if err == nil {
 			select {

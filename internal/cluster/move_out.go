@@ -13,93 +13,9 @@ import (
 	"redoubt/internal/control"
 	"redoubt/internal/dataset"
 	"redoubt/internal/group"
-	"redoubt/internal/hashslot"
 	"redoubt/internal/resp"
 	"redoubt/internal/store"
 )
-
-const (
-	// A move takes whole slots, up to about so much. That bounds its spool, and the work that a failure undoes.
-	keysPerMove  = 1 << 17
-	bytesPerMove = 64 << 20
-
-	maxRetryDelay = 10 * time.Second
-)
-
-// mover carries out the part of the plan whose source is this node's shard.
-type mover struct {
-	*Cluster
-	driven     uint64 // the last move
-	retryDelay time.Duration
-	retryAt    time.Time
-}
-
-func (m *mover) advance() {
-	var move *control.Move
-	var next *control.Transfer
-	var target string
-	m.Group.With(func(s group.State) {
-		if s.Serves() {
-			if move, next = s.Outgoing(), s.NextTransfer(); move != nil {
-				target = addressOfPrimary(s.Topology(), move.To)
-			}
-		}
-	})
-	switch {
-	case move != nil && move.ID != m.driven:
-		m.driven = move.ID
-		m.drive(move, target)
-	case next != nil && time.Now().After(m.retryAt):
-		slots := m.takeSome(next.Slots)
-		m.Group.With(func(s group.State) { s.StartMove(slots) })
-	}
-}
-
-func addressOfPrimary(t *control.Topology, shard int) string {
-	if node := t.Node(t.Shards[shard].Primary.Node); node != nil {
-		return node.Address
-	}
-	return ""
-}
-
-func (m *mover) takeSome(slots hashslot.Set) (taken hashslot.Set) {
-	space := m.Data.Space
-	m.Data.WithAllKeys(func() {
-		view, bytesPerKey := space.NewView(nil), max(space.Bytes()/int64(space.Census(0).Keys+1), 1)
-		room := min(keysPerMove, int(bytesPerMove/bytesPerKey))
-		for slot := range slots.All() {
-			taken.Add(slot)
-			if room -= view.CountInSlot(slot); room < 0 {
-				break
-			}
-		}
-	})
-	return taken
-}
-
-func (m *mover) drive(move *control.Move, target string) {
-	ctx, cancel := m.while(func(s group.State) bool { return s.Outgoing() != nil && s.Outgoing().ID == move.ID })
-	defer cancel()
-	started := time.Now()
-	d := &departure{Cluster: m.Cluster, move: move}
-	err := d.send(ctx, target)
-	if err == nil {
-		m.Group.With(func(s group.State) { s.Commit(move.ID) })
-		<-ctx.Done()
-		m.Reroute()
-		m.Logger.Info("Sent slots", "slots", move.Slots.Len(), "to", target, "bytes", d.out.sent,
-			"took", time.Since(started).Round(time.Millisecond), "paused", time.Since(d.sealedAt).Round(100*time.Microsecond))
-		m.retryDelay = 0
-		return
-	}
-	if ctx.Err() == nil {
-		m.Logger.Warn("Rolling back a move of slots", "to", target, "cause", err)
-		m.Group.With(func(s group.State) { s.Abort(move.ID, fmt.Sprintf("sending to %s: %v", target, err)) })
-		m.Reroute()
-	}
-	m.retryDelay = min(max(2*m.retryDelay, 100*time.Millisecond), maxRetryDelay)
-	m.retryAt = time.Now().Add(m.retryDelay)
-}
 
 // departure is the source's side of one move.
 type departure struct {
@@ -108,67 +24,83 @@ type departure struct {
 	out      *outflow
 	sealedAt time.Time
 
-	feed   *store.Feed
-	offset int64 // up to which the log has been sent
-	batch  command.Batch
+	feed             *store.Feed
+	offset           int64 // up to which the log has been sent
+	batch            command.Batch
+	hasSentLibraries bool
 }
 
 // send returns once the slots are sealed, and the target has committed all of them.
-func (d *departure) send(ctx context.Context, target string) error {
+func (d *departure) send(ctx context.Context, target string) (err error) {
 	conn, err := d.Group.Dial(ctx, target)
 	if err != nil {
 		return err
 	}
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
+	ctx, hangUp := context.WithCancelCause(ctx)
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer func() {
+		if hangUp(err); err != nil {
+			err = context.Cause(ctx)
+		}
+	}()
 	d.out = newOutflow(conn)
 	if _, err := conn.Do("GROUP", "IMPORT", strconv.FormatUint(d.move.ID, 10)); err != nil {
 		return err
 	}
-	export, err := d.Store.ExportContent(ctx, d.writeSnapshot)
+	export, err := d.Store.ExportContent(ctx, func(ctx context.Context, w io.Writer, pin func() store.Origin) error {
+		return d.Data.WriteSlots(ctx, w, d.move.Slots, func() { pin() })
+	})
 	if err != nil {
 		return err
 	}
 	d.feed, d.offset = export.Feed, export.Feed.Start.Offset
 	defer d.feed.Close()
+	go watch(ctx, hangUp, d.checkBacklog)
 	err = d.out.copyAtRate(ctx, export, func() int64 { return d.Settings.Current().Cluster.MoveBytesPerSecond })
-	if export.Close(); err == nil {
-		err = d.catchUp()
+	export.Close()
+	for _, step := range []func() error{d.catchUp, d.sendLibraries} {
+		if err == nil {
+			err = step()
+		}
 	}
 	if err != nil {
 		return err
 	}
 
-	defer time.AfterFunc(holdPatience/2, hangUp).Stop()
+	defer time.AfterFunc(holdPatience/2, func() { hangUp(errors.New("the last writes have taken too long")) }).Stop()
 	d.sealedAt = time.Now()
 	d.Group.With(func(s group.State) { s.Seal(d.move.ID) })
 	d.Reroute()
 	d.out.request("PING")
-	if err = d.sendLog(); err != nil && ctx.Err() != nil {
-		return errors.New("the last writes have taken too long")
-	}
-	return err
+	return d.sendLog()
 }
 
-// writeSnapshot starts with the functions, of which a target that has slots keeps its own.
-func (d *departure) writeSnapshot(ctx context.Context, w io.Writer, pin func() store.Origin) error {
-	var libraries resp.Writer
-	isNew := false
-	d.Group.With(func(s group.State) { isNew = !s.Topology().HoldsData(d.move.To) })
-	d.Data.WithAllKeys(func() {
-		for _, code := range d.Data.Scripts.Libraries() {
-			request := [][]byte{[]byte("FUNCTION"), []byte("LOAD"), []byte("REPLACE"), code}
-			if !isNew {
-				request = append(request[:2], code)
-			}
-			libraries.Request(request)
+// checkBacklog applies the limit that a replica has.
+func (d *departure) checkBacklog() error {
+	if limit := d.Settings.Current().OutputLimits.Replica.HardBytes; limit > 0 && d.feed.HeldBytes() > limit {
+		return fmt.Errorf("more than %d bytes were written meanwhile, which only memory can hold while the log is off: "+
+			"turn appendonly on, or raise cluster-move-rate or client-output-buffer-limit for replicas", limit)
+	}
+	return nil
+}
+
+// sendLibraries comes late, as clients do not send their changes to a shard that has no slots yet. One that has some keeps its own.
+func (d *departure) sendLibraries() error {
+	load := []string{"FUNCTION", "LOAD"}
+	d.Group.With(func(s group.State) {
+		if !s.Topology().HoldsData(d.move.To) {
+			load = append(load, "REPLACE")
 		}
 	})
-	if _, err := w.Write(libraries.Bytes); err != nil {
-		return err
+	var libraries [][]byte
+	d.Data.WithAllKeys(func() { libraries, d.hasSentLibraries = d.Data.Scripts.Libraries(), true })
+	for _, code := range libraries {
+		d.out.request(append(load, string(code))...)
 	}
-	return d.Data.WriteSlots(ctx, w, d.move.Slots, func() { pin() })
+	if len(libraries) == 0 {
+		return nil
+	}
+	return d.catchUp()
 }
 
 // catchUp goes on until a round is so short that the last, for which clients wait, will be too.
@@ -208,12 +140,12 @@ func (d *departure) sendWrites(log []byte) error {
 		}
 		for i := range d.batch.Requests {
 			switch request, place := &d.batch.Requests[i], d.batch.Requests[i].Place; {
-			case !request.IsRunnable() || !dataset.IsEffect(request.Spec):
-			case request.Spec.Name == "flushall" || request.Spec.Name == "flushdb":
-				return errors.New("the source has been flushed")
-			case place.IsSplit:
-				return fmt.Errorf("the log has a %s on several slots", request.Spec.FullName)
-			case place.HasKeys && d.move.Slots.Has(int(place.Slot)):
+			case !request.IsRunnable():
+				return dataset.CheckEffect(request)
+			case request.Spec.Flags&command.Write == 0, request.Spec.Categories&command.OnScripts != 0 && !d.hasSentLibraries:
+			case !place.HasKeys || place.IsSplit:
+				return fmt.Errorf("the source has run %s meanwhile", request.Spec.FullName)
+			case d.move.Slots.Has(int(place.Slot)):
 				if _, err := d.out.Write(log[:request.Size]); err != nil {
 					return err
 				}

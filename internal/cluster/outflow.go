@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -39,12 +40,17 @@ func (o *outflow) Write(data []byte) (int, error) {
 		return 0, err
 	}
 	o.sent += int64(len(data))
-	return o.buffer.Write(data)
+	n, err := o.buffer.Write(data)
+	if err != nil {
+		err = cmp.Or(o.drain(), err) // for the target's reason
+	}
+	return n, err
 }
 
-func (o *outflow) request(name string) {
+func (o *outflow) request(args ...string) {
 	var request resp.Writer
-	request.Request([][]byte{[]byte(name)})
+	request.Array(len(args))
+	request.BulkStrings(args...)
 	_, _ = o.Write(request.Bytes) // drain finds the error again
 }
 
@@ -56,6 +62,8 @@ func (o *outflow) awaitCommit(bytes int64) error {
 		text, err := o.conn.Reply() // even after a failed write, for the target's reason
 		if err == nil {
 			o.committed, err = strconv.ParseInt(text, 10, 64)
+		} else if errors.Is(err, io.EOF) {
+			err = errors.New("the target has hung up")
 		}
 		if _, isRefusal := errors.AsType[remote.Error](err); isRefusal || flushErr == nil && err != nil {
 			return err
@@ -82,6 +90,11 @@ func (o *outflow) copyAtRate(ctx context.Context, from io.Reader, bytesPerSecond
 		}
 		if rate > 0 {
 			dueAt = time.Now().Add(max(time.Until(dueAt), -slack) + time.Duration(int64(n)*int64(time.Second)/rate))
+			if time.Until(dueAt) > slack { // or a slow move would hear of a refusal only much later
+				if err := o.drain(); err != nil {
+					return err
+				}
+			}
 			select {
 			case <-time.After(time.Until(dueAt)):
 			case <-ctx.Done():

@@ -82,7 +82,7 @@ func (c *Cluster) routesOf(s group.State) *engine.Routes {
 		}
 	}
 	if move := s.Incoming(); move != nil && s.Serves() {
-		if routes.Move, routes.Arriving = move.ID, move.Slots; c.sealed == move.ID {
+		if routes.Move, routes.Arriving = move.ID, move.Slots; c.sealed == (moveName{t.Group, move.ID}) {
 			routes.Held = routes.Held.With(move.Slots) // or a client that the source has sent here would be sent back
 		}
 	}

@@ -42,8 +42,8 @@ func (i *Importer) Apply(ctx context.Context, input []byte) (consumed int, err e
 	i.startClock()
 	defer i.endTurn()
 	for more := true; more && err == nil; {
-		if i.readSettings(); i.makeRoom(i.settings) {
-			return consumed, errors.New("the target is at its maxmemory")
+		if i.readSettings(); i.makeRoom(i.settings) || i.crowdsClients() {
+			return consumed, errors.New("the target is too near its maxmemory")
 		}
 		i.serveWaiters() // of keys that were evicted
 		i.hold(0)
@@ -63,6 +63,29 @@ func (i *Importer) Apply(ctx context.Context, input []byte) (consumed int, err e
 	return consumed, err
 }
 
+// crowdsClients keeps a move that cannot fit from having the target's own writes refused, each time that it is tried.
+func (i *Importer) crowdsClients() bool {
+	limit := i.settings.MaxMemoryBytes
+	return limit > 0 && i.settings.EvictionPolicy == "noeviction" && i.engine.usedBytes() > limit-limit/20
+}
+
+// CheckIntact fails if some of what has been applied is gone.
+func (i *Importer) CheckIntact() error {
+	i.hold(anyStripe)
+	defer i.hold(0)
+	return i.checkIntact()
+}
+
+func (i *Importer) checkIntact() error {
+	switch {
+	case i.standing.Role != Primary || i.standing.routes.Move != i.move:
+		return errMoveIsOver
+	case i.engine.space.Flushes() != i.flushes:
+		return errors.New("the target has been flushed")
+	}
+	return nil
+}
+
 func (i *Importer) apply(ctx context.Context, request *command.Request, text []byte) error {
 	if text[0] != '*' || len(request.Args) == 0 {
 		return fmt.Errorf("%.20q is not a command", text)
@@ -70,17 +93,26 @@ func (i *Importer) apply(ctx context.Context, request *command.Request, text []b
 		return err
 	}
 	routes, place, isLibrary := i.standing.routes, request.Place, request.Spec.FullName == "function|load"
-	switch {
-	case i.standing.Role != Primary || routes.Move != i.move:
-		return errMoveIsOver
-	case i.engine.space.Flushes() != i.flushes:
-		return errors.New("the target has been flushed")
+	switch err := i.checkIntact(); {
+	case err != nil:
+		return err
 	case request.Spec.Name == "ping":
 		i.IsSealed = true
 		return nil
-	case !isLibrary && (!dataset.IsEffect(request.Spec) || !place.HasKeys || place.IsSplit || !routes.Arriving.Has(int(place.Slot))):
+	case !isLibrary && (request.Spec.Flags&command.Write == 0 || !place.HasKeys || place.IsSplit || !routes.Arriving.Has(int(place.Slot))):
 		return fmt.Errorf("%s is not a write to one of the slots", request.Spec.FullName)
 	}
+	return i.run(request, text, isLibrary)
+}
+
+func (i *Importer) run(request *command.Request, text []byte, isLibrary bool) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			i.demand.flags = command.Write
+			i.contain(i.engine.appliedSpecs()[request.Spec.ID], cause)
+			err = fmt.Errorf("%s hit a bug; see the target's log", request.Spec.FullName)
+		}
+	}()
 	i.Keys.Expiry, i.Logging, i.MaxStringBytes = keyspace.KeepExpired, false, math.MaxInt64
 	i.Observe(false, 0)
 	i.Reply.Rewind(0)

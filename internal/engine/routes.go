@@ -36,6 +36,25 @@ func (r *Routes) isPlain(place command.Place) bool {
 	return !place.HasKeys || !place.IsSplit && r.plain.Has(int(place.Slot))
 }
 
+// holdsBack reports a flush, or a change of functions, while some slot is held. Its keys are in two
+// places then, and a flush of either would lose them or have them come back, depending on the outcome.
+func (r *Routes) holdsBack(requests []command.Request) bool {
+	const changesWhole = command.Write | command.AllKeys
+	for i := 0; r.holdsAny && i < len(requests); i++ {
+		if requests[i].Spec.Flags&(changesWhole|command.RunsScript) == changesWhole {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Routes) whyHeld() error {
+	if r.HeldTooLong {
+		return ErrShardIsDown
+	}
+	return errSlotIsHeld
+}
+
 // SetRoutes returns once no command runs under earlier ones. It is for one goroutine at a time.
 func (e *Engine) SetRoutes(ctx context.Context, next *Routes) error {
 	if next.shown, next.holdsAny = next.Own.With(next.Importing), !next.Held.IsEmpty(); next.Leads {
@@ -52,6 +71,9 @@ func (e *Engine) SetRoutes(ctx context.Context, next *Routes) error {
 		} else if !left.IsEmpty() {
 			e.abandonKeys(left, next)
 			e.abandonChannels(left)
+		}
+		if next.HeldTooLong && !last.HeldTooLong { // another shard may be serving them by now
+			e.abandonKeys(next.Held, next)
 		}
 	})
 }

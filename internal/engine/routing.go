@@ -96,13 +96,15 @@ func (w *worker) locate(place cmd.Place, flags cmd.Flags, requests []cmd.Request
 	isPrimary := w.standing.Role == Primary
 	mayServe := routes.Leads || w.standing.Role == Replica && w.mayAnswerAsReplica(flags)
 	switch {
+	case routes.holdsBack(requests):
+		return routes.whyHeld()
 	case !place.HasKeys || isPrimary && routes.isPlain(place):
 		return nil
 	case place.IsSplit:
 		return errCrossSlot
-	case routes.Held.Has(slot) && routes.HeldTooLong:
-		return ErrShardIsDown
-	case routes.Held.Has(slot), routes.Leads && !isPrimary && routes.shown.Has(slot):
+	case routes.Held.Has(slot):
+		return routes.whyHeld()
+	case routes.Leads && !isPrimary && routes.shown.Has(slot):
 		return errSlotIsHeld
 	case !mayServe || !routes.shown.Has(slot):
 		return routes.Redirect(slot, false, s.isOverTLS())

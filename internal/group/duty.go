@@ -154,7 +154,7 @@ func (g *Group) carryOut(ctx context.Context, group string, duty control.Duty, d
 			g.carried = duty
 			g.signalChange()
 		})
-		if g.Reroute != nil {
+		if g.Reroute != nil && duty.Role == control.Lead { // a replica's would wait for its scripts
 			g.Reroute()
 		}
 	}
