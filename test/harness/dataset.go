@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"testing"
 )
 
 // Dataset describes the type, expiry and value of every key, by database and name.
@@ -16,6 +17,11 @@ func (s *Server) Dataset() Dataset {
 	s.t.Helper()
 	c := s.Connect()
 	defer c.Close()
+	return c.dataset()
+}
+
+func (c *Client) dataset() Dataset {
+	c.t.Helper()
 	dataset := Dataset{}
 	for db := 0; !c.Do("SELECT", strconv.Itoa(db)).IsError(); db++ {
 		keys := c.Must("KEYS", "*").Texts()
@@ -116,12 +122,17 @@ func WithoutStreamVariables(info Reply) Reply {
 // ExpectDataset checks that the server holds exactly want.
 func (s *Server) ExpectDataset(want Dataset, when string) {
 	s.t.Helper()
-	got := s.Dataset()
-	either := maps.Clone(got)
+	s.Dataset().Expect(s.t, want, when)
+}
+
+// Expect fails the test at the first key that differs.
+func (d Dataset) Expect(t testing.TB, want Dataset, when string) {
+	t.Helper()
+	either := maps.Clone(d)
 	maps.Copy(either, want)
 	for _, key := range slices.Sorted(maps.Keys(either)) {
-		if got[key] != want[key] {
-			s.t.Fatalf("%s, %s differs%s", when, key, Difference(got[key], want[key]))
+		if d[key] != want[key] {
+			t.Fatalf("%s, %s differs%s", when, key, Difference(d[key], want[key]))
 		}
 	}
 }

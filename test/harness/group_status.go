@@ -15,6 +15,7 @@ type GroupStatus struct {
 	Events   []struct{ Kind, Text string }
 	Layout   uint64
 	Owners   []struct{ First, Last, Shard int }
+	Moves    []MoveStatus
 	Plan     struct {
 		Transfers []struct{ To int }
 		Setback   string
