@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"redoubt/test/grammar"
 	"redoubt/test/harness"
@@ -142,8 +143,8 @@ func TestClusterMovesALargeHashInPiecesWithoutAFailover(t *testing.T) {
 		client.Must("HSET", key, "count", "0")
 		c.Order("GROUP", "DRAIN", source.Addr())
 		count := 0
-		for ; !client.Do("HINCRBY", key, "count", "1").IsError(); count++ {
-			continue
+		for deadline := time.Now().Add(harness.Patience); time.Now().Before(deadline) && !client.Do("HINCRBY", key, "count", "1").IsError(); {
+			count++
 		}
 		if c.HasStalledSince(before) {
 			t.Fatal("a shard has failed over, or lost touch with its replica")

@@ -87,6 +87,17 @@ func TestArrivingKeysAreHiddenAndExpireOnlyOnceOwned(t *testing.T) {
 	expectFailure(t, apply("DEL {in}kept"), "has ended")
 }
 
+func TestAnImportStartsWithoutTheKeysOfAnEarlierOne(t *testing.T) {
+	r := startInCluster(t, asTarget())
+	_, apply := r.openImport()
+	harness.Check(t, apply("SET {in}old v"))
+	_, apply = r.openImport()
+	harness.Check(t, apply("SET {in}new v"))
+	harness.Check(t, r.DropSlots(t.Context(), hashslot.Every())) // as a sweep that began before the move
+	r.lead(Routes{Own: hashslot.Every()})
+	r.connect().Expect(`["{in}new"]`, "KEYS", "*")
+}
+
 func TestAnImportTouchesOnlyItsSlots(t *testing.T) {
 	r := startInCluster(t, asTarget())
 	r.connect().Must("SET", "own", "v")
