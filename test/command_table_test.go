@@ -48,8 +48,10 @@ func TestEveryCommandHasTranscripts(t *testing.T) {
 	}
 }
 
-// isOurOwn reports a command that no Redis has, and that the tests of groups cover.
-func isOurOwn(name string) bool { return name == "group" || strings.HasPrefix(name, "group|") }
+// isOurOwn reports a command that no Redis has, and that the tests of groups and imports cover.
+func isOurOwn(name string) bool {
+	return name == "importing" || name == "group" || strings.HasPrefix(name, "group|")
+}
 
 // transcribedReplies lists the replies in RESP2 by command and by subcommand.
 // What a connection reads with "..." belongs to the last command that it sent.

@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"command", "store"},
 	{"script"},
 	{"acl", "dataset", "pubsub"},
-	{"backup", "engine"},
+	{"backup", "engine", "intake"},
 	{"migrate", "replication"},
 	{"group"},
 	{"cluster"},

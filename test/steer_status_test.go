@@ -105,7 +105,7 @@ func TestStatusPrintsWhatTheServerSaysAsText(t *testing.T) {
 
 func TestEveryOperatorsCommandHasAnExample(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"dev", "status", "failover", "rebalance", "drain", "refound", "node", "node add", "node remove", "node dead"} {
+	for _, name := range []string{"dev", "import", "status", "failover", "rebalance", "drain", "refound", "node", "node add", "node remove", "node dead"} {
 		if help := succeeds(t, append(strings.Fields(name), "--help")...); !strings.Contains(help, "Examples:\n  redoubt "+name) {
 			t.Errorf("redoubt %s --help:\n%s", name, help)
 		}

@@ -66,6 +66,8 @@ func (w *worker) admit(request *command.Request, queueing bool) error {
 		return e.table.Refusal(spec, request.Args)
 	case s.parser.Unauthenticated && spec.Flags&command.NoAuth == 0:
 		return errNoAuth
+	case s.importState == importHalted && spec.Name != importingCommand.Name:
+		return errImportHalted
 	case queueing && flags&command.NoMulti != 0:
 		return command.Error("ERR Command not allowed inside a transaction")
 	}
@@ -124,6 +126,7 @@ func misconfigured(refusal error) error {
 }
 
 func (w *worker) reject(request *command.Request, err error) {
+	w.session.haltImport()
 	switch name := request.Args[0]; {
 	case request.Spec != nil:
 		w.tally.of(request.Spec).Rejected++

@@ -95,7 +95,7 @@ func New(parts Parts, families ...command.Family) *Engine {
 		{Group: "cluster", Commands: routingCommands},
 		{Group: "transactions", Commands: transactionCommands},
 		{Group: "pubsub", Commands: pubsubCommands},
-		{Group: "server", Commands: []command.Spec{monitorCommand}},
+		{Group: "server", Commands: []command.Spec{monitorCommand, importingCommand}},
 	})...)
 	e.exec = e.table.Find([]byte("exec"))
 	for _, spec := range e.table.All() {

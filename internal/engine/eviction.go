@@ -94,7 +94,7 @@ func (w *worker) evictToLimit(settings *config.Config) evictionOutcome {
 		return settled
 	}
 	defer memory.NotePressure()
-	if settings.EvictionPolicy == "noeviction" {
+	if settings.EvictionPolicy == "noeviction" || e.standing.Load().importers > 0 {
 		return exhausted
 	}
 	evictor, _ := e.eviction.evictors.Get().(*keyspace.Evictor)

@@ -111,6 +111,8 @@ func (w *worker) call(request *command.Request) {
 	w.Keys.NoTouch = traits&onlyLooks != 0 || s.noTouch && traits&alwaysTouches == 0
 	if w.standing.Role == WritableReplica {
 		w.prepareOnWritableReplica(request)
+	} else if w.standing.importers > 0 {
+		w.prepareDuringImport(spec)
 	}
 	if w.runHandler(request); s.tracking != nil && spec.Flags&(command.ReadOnly|command.RunsScript) == command.ReadOnly {
 		w.track(request)

@@ -86,7 +86,10 @@ func (e *Engine) sweep(finishingLoad bool) (more bool) {
 }
 
 // mayDeleteUnasked admits expiry and eviction. It is asked under a lock, as for any other write.
-func (e *Engine) mayDeleteUnasked() bool { return e.mayWriteUnasked() && e.standing.Load().mayExpire() }
+func (e *Engine) mayDeleteUnasked() bool {
+	standing := e.standing.Load()
+	return e.mayWriteUnasked() && standing.mayExpire() && standing.importers == 0
+}
 
 func (e *Engine) mayWriteUnasked() bool {
 	return !e.loading.Load() && !e.writersMustWait() && e.Store.WriteRefusal() == nil

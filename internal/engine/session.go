@@ -29,6 +29,7 @@ type session struct {
 	identity
 	profile
 	transaction   *transaction
+	importState   importState
 	repliesOff    bool
 	repliesToSkip int
 	attachment    any  // see Client
@@ -142,6 +143,7 @@ func (s *session) leaveModes() {
 	s.stopListening()
 	s.setTracking(nil)
 	s.setMonitoring(false)
+	s.stopImporting()
 }
 
 // showSession stores the visit's state in the session, and lets other loops see it.

@@ -29,6 +29,8 @@ type Standing struct {
 	HasReplicas    bool
 	Verbatim       bool // the log is a copy of a primary's stream, to which nothing may be added
 
+	importers int // connections; see importing.go
+
 	busy   error   // the refusal while a long script has let go of its locks
 	routes *Routes // nil outside a cluster
 

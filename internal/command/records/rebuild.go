@@ -55,7 +55,7 @@ func (r *Rebuilder) Rebuild(record *rdb.Record) error {
 	return r.err
 }
 
-// inPieces reports false for a type that no commands can build.
+// inPieces reports false for a value that no commands can build.
 func (r *Rebuilder) inPieces(record *rdb.Record) bool {
 	r.start("DEL").end()
 	switch collection := record.Collection.(type) {
@@ -79,7 +79,9 @@ func (r *Rebuilder) inPieces(record *rdb.Record) bool {
 	case *hash.Hash:
 		r.rebuildHash(collection)
 	case *stream.Stream:
-		r.rebuildStream(collection)
+		if !r.rebuildStream(collection) {
+			return false
+		}
 	default:
 		return false
 	}

@@ -7,17 +7,25 @@ import (
 )
 
 // rebuildStream adds a stand-in for each pending entry that is gone, as only one that exists can be claimed.
-func (r *Rebuilder) rebuildStream(s *stream.Stream) {
-	gone := pendingButGone(s)
+// It reports false if there is nothing to claim, or if deleting a stand-in would leave a mark that the stream lacks.
+func (r *Rebuilder) rebuildStream(s *stream.Stream) bool {
+	gone, claimable := pendingButGone(s), s.FirstID()
+	switch {
+	case len(gone) == 0 && s.Len() == 0:
+		return false
+	case s.Len() == 0:
+		claimable = gone[0]
+	case len(gone) > 0 && claimable.Before(gone[len(gone)-1]) && s.MaxDeletedID.Before(gone[len(gone)-1]):
+		return false
+	}
 	r.addEntries(s, gone)
 	for group := range s.Groups() {
 		r.start("XGROUP", "CREATE").add(group.Name).id(group.LastID).words("MKSTREAM", "ENTRIESREAD").number(group.EntriesRead)
 		for consumer := range group.Consumers() {
-			r.start("XGROUP", "CREATECONSUMER").add(group.Name).add(consumer.Name)
+			r.addConsumer(group, consumer, claimable)
 		}
 		for p := range group.PendingFrom(stream.ID{}, nil) {
-			r.start("XCLAIM").add(group.Name).add(p.Consumer.Name).words("0").id(p.ID).
-				words("TIME").number(p.DeliveredMs).words("RETRYCOUNT").number(p.Deliveries).words("FORCE", "JUSTID")
+			r.claim(group, p.Consumer, p.ID, p.DeliveredMs).words("FORCE", "RETRYCOUNT").number(p.Deliveries)
 		}
 	}
 	// Trimming, unlike deleting, leaves no mark on the stream.
@@ -33,6 +41,20 @@ func (r *Rebuilder) rebuildStream(s *stream.Stream) {
 		}
 	}
 	r.start("XSETID").id(s.LastID).words("ENTRIESADDED").number(s.Added).words("MAXDELETEDID").id(s.MaxDeletedID)
+	return true
+}
+
+// addConsumer lends an entry to one that has been active, since only a claim sets a consumer's times.
+func (r *Rebuilder) addConsumer(group *stream.Group, consumer *stream.Consumer, lent stream.ID) {
+	if consumer.ActiveMs != stream.Never {
+		r.claim(group, consumer, lent, consumer.ActiveMs).words("FORCE")
+	}
+	r.claim(group, consumer, lent, consumer.SeenMs)
+	r.start("XACK").add(group.Name).id(lent)
+}
+
+func (r *Rebuilder) claim(group *stream.Group, consumer *stream.Consumer, id stream.ID, atMs int64) *Rebuilder {
+	return r.start("XCLAIM").add(group.Name).add(consumer.Name).words("0").id(id).words("JUSTID", "TIME").number(atMs)
 }
 
 func pendingButGone(s *stream.Stream) (gone []stream.ID) {

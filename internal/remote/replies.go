@@ -1,0 +1,47 @@
+package remote
+
+import (
+	"strconv"
+	"strings"
+)
+
+// SkipReply reads a RESP2 reply of any shape, and returns an Error if it is one.
+func (c *Conn) SkipReply() error {
+	kind, text, err := c.line()
+	if err != nil || kind == '+' || kind == ':' {
+		return err
+	}
+	length, err := strconv.Atoi(text)
+	switch {
+	case err != nil || kind != '$' && kind != '*':
+		return unexpected(kind, text)
+	case kind == '$' && length >= 0:
+		_, err = c.In.Discard(length + len("\r\n"))
+	case kind == '*':
+		for ; length > 0 && err == nil; length-- {
+			err = c.SkipReply()
+		}
+	}
+	return err
+}
+
+// Info is the fields of a reply to INFO.
+type Info map[string]string
+
+// Info asks for one section, as old servers take no more.
+func (c *Conn) Info(section string) (Info, error) {
+	text, err := c.Do("INFO", section)
+	info := Info{}
+	for line := range strings.Lines(text) {
+		if name, value, isField := strings.Cut(strings.TrimSpace(line), ":"); isField {
+			info[name] = value
+		}
+	}
+	return info, err
+}
+
+// Int is zero for a field that is missing.
+func (i Info) Int(name string) int64 {
+	n, _ := strconv.ParseInt(i[name], 10, 64)
+	return n
+}
