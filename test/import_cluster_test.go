@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -36,10 +38,23 @@ func TestImportFollowsEveryKindOfServer(t *testing.T) {
 			running.cutOver()
 			source.ExpectSyncs(1, 1)
 			want := source.Dataset()
+			if name == "Redis 7.2" {
+				excuseEntriesRead(want, target.Dataset())
+			}
 			target.ExpectDataset(want, "after the cut-over")
 			expectLibrary(t, target)
 			target.Crash().ExpectDataset(want, "from the target's log")
 		})
+	}
+}
+
+// excuseEntriesRead takes from got a count of consumer groups that Redis 7.2 sends to no replica.
+func excuseEntriesRead(want, got harness.Dataset) {
+	count := regexp.MustCompile(`"entries-read" \S+`)
+	for key := range want {
+		if count.ReplaceAllString(want[key], "") == count.ReplaceAllString(got[key], "") {
+			want[key] = got[key]
+		}
 	}
 }
 
@@ -67,7 +82,7 @@ func TestImportFromARedisClusterThatFailsOver(t *testing.T) {
 	t.Parallel()
 	nodes, cluster := startRedisCluster(t), harness.StartCluster(t, 3, 0, withoutSyncs...)
 	heir, oldID := joinRedisCluster(t, nodes...), nodes[0].Do("CLUSTER", "MYID").Text
-	harness.Eventually(t, "the replica to join", func() bool { return !heir.Do("CLUSTER", "REPLICATE", oldID).IsError() })
+	harness.Eventually(t, "the replica to join", func() bool { return !heir.Connect().Do("CLUSTER", "REPLICATE", oldID).IsError() })
 	heir.AwaitInfo("master_link_status", "up")
 	commands := grammar.New(*seed, "commands/basic.txt")
 	write := func(round int) { // each node refuses what is the other's
@@ -109,24 +124,71 @@ func TestImportFromARedisClusterThatFailsOver(t *testing.T) {
 
 func TestImportIntoAClusterWhoseSlotsMove(t *testing.T) {
 	t.Parallel()
-	cluster, one, other := harness.StartCluster(t, 2, 0, withoutSyncs...), startSource(t, harness.Redis8), startSource(t, harness.Valkey)
+	cluster, one, other := harness.StartCluster(t, 2, 0, withoutSyncs...), startSource(t, harness.Redis8, "--enable-debug-command", "yes"), startSource(t, harness.Valkey)
 	harness.NewWorkload(*seed, harness.FieldTimes).Fill(one)
 	failsWith(t, "uses database 5, but the target is a cluster", "import", one.Addr(), "--server", cluster.Members[0].Addr())
-	one.Connect().Pipeline([][]string{{"SELECT", "5"}, {"FLUSHDB"}})
+	one.Connect().Pipeline([][]string{{"SELECT", "5"}, {"FLUSHDB"}, {"SELECT", "0"}, {"DEBUG", "SET-ACTIVE-EXPIRE", "0"}})
+	for i := range 20 {
+		one.Do("SET", fmt.Sprint("overdue", i), "v", "PX", "1")
+	}
 	running := startImport(t, cluster.Members[0].Addr(), one.Addr(), other.Addr())
 
 	c, round := other.Connect(), 0
 	c.Pipeline([][]string{{"MSET", "a", "1", "b", "2", "c", "3", "d", "4"}, {"DEL", "a", "b", "string1"}, {"MSETNX", "e", "5", "f", "6"}, {"UNLINK", "e", "c"}})
 	owner := cluster.Owner(0)
-	harness.Eventually(t, "the drain to start", func() bool { return !owner.Do("GROUP", "DRAIN", owner.Addr()).IsError() })
+	harness.Eventually(t, "the drain to start", func() bool { return !owner.Connect().Do("GROUP", "DRAIN", owner.Addr()).IsError() })
 	harness.Eventually(t, "the slots to move", func() bool {
 		round++
 		c.Pipeline(counting(round))
 		return !running.hasSaid("Cut over") && len(owner.Status().Plan.Transfers) == 0 && owner.Do("DBSIZE").Int() == 0
 	})
 	c.Pipeline(counting(-1))
+	harness.Eventually(t, "the overdue keys to have moved too", func() bool {
+		return cluster.Owner(0).Do("DBSIZE").Int() == one.Do("DBSIZE").Int()+other.Do("DBSIZE").Int()
+	})
+	for i := range 20 {
+		one.Do("DEL", fmt.Sprint("overdue", i))
+	}
 	running.cutOver()
 	expectImported(t, cluster, unionOf(one, other))
+}
+
+func TestImportFromOurOwnCluster(t *testing.T) {
+	t.Parallel()
+	cluster, target := harness.StartCluster(t, 2, 0, withoutSyncs...), harness.Start(t, "--requirepass", "secret")
+	write := func() {
+		for _, primary := range primariesOf(cluster) {
+			c := primary.Connect()
+			for _, args := range counting(0) {
+				c.Do(args...) // the other shard's are refused
+			}
+		}
+	}
+	write()
+	running := startImport(t, target.Addr(), "--password", "secret", cluster.Members[1].Addr())
+	write()
+	running.cutOver()
+	target.Connect().Pipeline([][]string{{"AUTH", "secret"}, {"CONFIG", "SET", "requirepass", ""}})
+	expectImported(t, cluster, target.Dataset())
+}
+
+func TestImportEmptiesTheSourcesBufferWhileTheTargetStalls(t *testing.T) {
+	t.Parallel()
+	source, target := startSource(t, harness.Redis), harness.Start(t, withoutSyncs...)
+	source.Do("SET", "first", "key")
+	target.Do("CLIENT", "PAUSE", "600000", "WRITE")
+	running := launchImport(t, target.Addr(), source.Addr())
+	source.AwaitInfo("slave0", "state=online")
+	c := source.Connect()
+	for i := range 32 {
+		c.Must("SET", "large", strings.Repeat(strconv.Itoa(i%10), 1<<20))
+	}
+	harness.Eventually(t, "the source to have sent all", func() bool { return strings.Contains(c.Do("CLIENT", "LIST", "TYPE", "replica").Text, " omem=0 ") })
+	target.Connect().Expect(":0", "DBSIZE")
+	target.Do("CLIENT", "UNPAUSE")
+	running.await("Following.")
+	running.cutOver()
+	target.ExpectDataset(source.Dataset(), "after a stall")
 }
 
 func TestImportStopsRatherThanGuess(t *testing.T) {

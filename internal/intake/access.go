@@ -30,7 +30,8 @@ type door struct {
 // connection is closed when the context that it was opened with ends.
 type connection struct {
 	*remote.Conn
-	unhook func() bool
+	isOverTLS bool
+	unhook    func() bool
 }
 
 func (c *connection) close() {
@@ -44,7 +45,7 @@ func (d door) open(ctx context.Context, address string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{Conn: conn, unhook: context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	c := &connection{Conn: conn, isOverTLS: d.dialer.TLS != nil, unhook: context.AfterFunc(ctx, func() { _ = conn.Close() })}
 	if err = c.Authenticate(d.user, d.password); err == nil {
 		_, err = c.Do("PING")
 	}

@@ -51,20 +51,23 @@ func (c *connection) clusterLayout(address string) (layout, error) {
 		return nil, err
 	}
 	askedHost, _, _ := net.SplitHostPort(address)
-	return parseClusterNodes(text, askedHost)
+	return parseClusterNodes(text, askedHost, c.isOverTLS)
 }
 
-func parseClusterNodes(text, askedHost string) (nodes layout, err error) {
+// parseClusterNodes can prefer the nodes' announced names, which are what their certificates have.
+func parseClusterNodes(text, askedHost string, prefersNames bool) (nodes layout, err error) {
 	const addressField, primaryField, firstSlotField = 1, 3, 8
 	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
 		if len(fields) < firstSlotField || !strings.Contains(fields[addressField], ":") {
 			return nil, fmt.Errorf("CLUSTER NODES has the line %.200q", line)
 		}
-		address, _, _ := strings.Cut(fields[addressField], "@")
+		address, rest, _ := strings.Cut(fields[addressField], "@")
 		colon := strings.LastIndex(address, ":")
 		host, port := strings.Trim(address[:max(colon, 0)], "[]"), address[colon+1:]
-		if host == "" { // a node that has met no other does not know its own
+		if extras := strings.Split(rest, ","); prefersNames && len(extras) > 1 && extras[1] != "" {
+			host = extras[1]
+		} else if host == "" { // a node that has met no other does not know its own
 			host = askedHost
 		}
 		n := node{id: fields[0], address: net.JoinHostPort(host, port), primaryID: fields[primaryField]}
@@ -82,7 +85,7 @@ func parseClusterNodes(text, askedHost string) (nodes layout, err error) {
 // groupLayout takes a server that is in no group for a group of one.
 func (c *connection) groupLayout(address string) (nodes layout, err error) {
 	encoded, err := c.Do("GROUP", "STATUS")
-	if hasCode(err, "ERR unknown command") {
+	if hasCode(err, "ERR unknown command", "ERR This server is not in a group") {
 		return layout{{address: address, slots: hashslot.Every()}}, nil
 	}
 	var view control.View

@@ -198,11 +198,12 @@ func (t *target) inspect(ctx context.Context) (found contents, err error) {
 	found.histories = map[string]bool{}
 	err = t.onEveryPrimary(ctx, func(p *primary) error {
 		info, err := p.conn.Info("everything")
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if info["role"] != "master" && len(t.layout) == 1 && !t.isCluster {
+		case info["role"] != "master" && len(t.layout) == 1 && !t.isCluster:
 			return errors.New("it is a replica: name its primary with --server")
-		} else if info["role"] != "master" || info.Int("loading") != 0 {
+		case info["role"] != "master" || info.Int("loading") != 0:
 			return remote.Error("MASTERDOWN It does not serve yet")
 		}
 		found.histories[info["master_replid"]] = true

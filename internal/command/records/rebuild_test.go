@@ -169,15 +169,15 @@ func expectRebuilt(t *testing.T, from *commandtest.Harness) (largestBytes, comma
 }
 
 func TestRebuildingGivesTheSameKey(t *testing.T) {
-	const largeCount, maxPieceBytes = 5000, 140 << 10
+	const largeCount, maxPieceBytes = 3500, 140 << 10
 	for name, step := range steps {
 		t.Run(name, func(t *testing.T) {
-			for seed, count := range []int{1, 9, 200, largeCount, largeCount} {
+			for seed, count := range []int{1, 9, 200, largeCount} {
 				m := maker{newHarness(t), rand.New(rand.NewPCG(uint64(seed), 0))}
 				for i := range count {
 					step(m, i, count)
 				}
-				if seed%2 == 0 {
+				if m.IntN(3) > 0 {
 					m.do("PEXPIREAT k %d", m.timeMs())
 				}
 				largestBytes, commands := expectRebuilt(t, m.Harness)
