@@ -48,8 +48,8 @@ func backupCommand() *cobra.Command {
 		Use:   "backup DESTINATION",
 		Short: "Back up a running Redoubt, Redis or Valkey",
 		Long: `Back up a running Redoubt, Redis or Valkey: a snapshot, and with --follow every
-later write until you interrupt it. A server can also back itself up, with the
-backup-to directive.
+later write until you interrupt it. Any node of a Redoubt cluster stands for all
+of its shards. A server can also back itself up, with the backup-to directive.
 
 ` + locationHelp,
 		Example: `  redoubt backup /mnt/backups
@@ -62,7 +62,7 @@ backup-to directive.
 	}
 	flags := command.Flags()
 	flags.StringVar(&taking.Address, "server", defaultServer, "the server's `HOST:PORT`")
-	accessFlags(command, &taking.Access, "PSYNC and REPLCONF")
+	accessFlags(command, &taking.Access, "PSYNC, REPLCONF and in a cluster GROUP STATUS")
 	flags.BoolVar(&taking.Follow, "follow", false, "go on archiving the server's writes")
 	flags.DurationVar(&taking.SnapshotInterval, "interval", 24*time.Hour, "the time between snapshots, with --follow")
 	flags.DurationVar(&taking.LogPeriod, "log-period", 5*time.Second, "the longest that a write waits for its upload, with --follow")
@@ -85,6 +85,7 @@ func restoreCommand() *cobra.Command {
 		Short: "Rebuild a server's folder as it was at some time",
 		Long: `Rebuild a server's folder from a backup, or from a data folder, which may be in
 use. It overwrites nothing, and includes nothing after the point that you give.
+All the shards of a cluster become one dump.rdb, which has each key once.
 
 ` + locationHelp,
 		Example: `  redoubt restore /mnt/backups --dir restored
@@ -93,7 +94,8 @@ use. It overwrites nothing, and includes nothing after the point that you give.
 		Args: cobra.ExactArgs(1),
 	}
 	command.Flags().StringVar(&restoration.Dir, "dir", "", "an empty or new `DIR`, for the server's dir directive")
-	command.Flags().StringVar(&restoration.Backup, "backup", "", "the `NAME` of a backup, or its start, if several would fit")
+	command.Flags().StringVar(&restoration.Backup, "backup", "", "the `NAME` of a backup, or its start or last part, if several would fit")
+	command.Flags().BoolVar(&restoration.Partial, "partial", false, "restore what there is of a cluster, although some slots are missing")
 	until := targetFlags(command, "until", "stop at this `TIME`: RFC 3339, local time or Unix time", "stop before the command at this `OFFSET`")
 	command.RunE = onLocation(func(ctx context.Context, location string, out tool.Output) (err error) {
 		restoration.Source = location
@@ -110,9 +112,9 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check PATH_OR_URL",
 		Short: "Verify a data folder, a backup or an RDB file, or search its log",
-		Long: `Verify a data folder, a backup or an RDB file, and fail if it is damaged. With
-any flag but --backup, list the log's commands instead. It changes nothing, and
-a server may be using the folder.
+		Long: `Verify a data folder, a backup or an RDB file, and fail if it is damaged, or if
+a cluster's backups lack slots. With any flag but --backup, list the log's
+commands instead. It changes nothing, and a server may be using the folder.
 
 ` + locationHelp,
 		Example: `  redoubt check /var/lib/redoubt

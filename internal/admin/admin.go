@@ -28,7 +28,7 @@ type Admin struct {
 	Store       *store.Store
 	Engine      *engine.Engine
 	Transport   *transport.Server
-	Backups     *backup.Archiver // nil if there are none
+	Backups     backup.Service   // nil if there are none
 	Group       *group.Group     // nil on a server that is not in one
 	Cluster     *cluster.Cluster // likewise
 	Replication *replication.Manager

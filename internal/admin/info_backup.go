@@ -9,9 +9,12 @@ func (a *Admin) backupFields(r *report) {
 	}
 	s := a.Backups.Status()
 	status, cause := "ok", ""
-	if s.Err != nil {
+	switch {
+	case s.Err != nil:
 		status, cause = "err", s.Err.Error()
-	} else if s.Name == "" {
+	case s.IsStandby:
+		status = "standby"
+	case s.Name == "":
 		status = "starting"
 	}
 	r.add("backup_status", status)

@@ -39,6 +39,11 @@ type Options struct {
 	Server string // see ServerID
 	Policy func() Policy
 	Logger *slog.Logger
+
+	// IsShard has even an idle source's chain extended, since a cluster is restored only to a time that every shard's covers.
+	IsShard bool
+	// Run, unless empty, ends the names of the backups in place of random digits. See NewRun.
+	Run string
 }
 
 // Archiver keeps one server's backups. It never makes the server wait.
@@ -172,7 +177,7 @@ func (a *Archiver) adopt(t *tail) {
 
 func (a *Archiver) isDue(t *tail) bool {
 	_, behindSince, hasWrites := t.state()
-	isStale := hasWrites && time.Since(t.from.Time) >= a.Policy().SnapshotInterval
+	isStale := (hasWrites || a.IsShard) && time.Since(t.from.Time) >= a.Policy().SnapshotInterval
 	isBlocked := !behindSince.IsZero() && a.failure(logTask) != nil
 	return (isStale || a.isDistrusted(t.folder)) && !isBlocked && time.Now().After(a.nextSnapshot) && !isClosed(a.finishing)
 }

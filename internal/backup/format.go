@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
@@ -43,8 +44,11 @@ func randomHex(digits int) string {
 	return hex.EncodeToString(random)
 }
 
-func newFolderName(server string, number int) string {
-	return fmt.Sprintf("%s%s-%08d-%s", folderPrefix, server, number, randomHex(6))
+// NewRun returns an ending for the names of backups that are taken together.
+func NewRun() string { return randomHex(6) }
+
+func newFolderName(server string, number int, run string) string {
+	return fmt.Sprintf("%s%s-%08d-%s", folderPrefix, server, number, cmp.Or(run, NewRun()))
 }
 
 func numberOfFolder(folder string) int {

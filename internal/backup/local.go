@@ -45,7 +45,11 @@ func LocalID(dir string) (string, error) {
 }
 
 // Local is the Source for a server's own backups.
-type Local struct{ Store *store.Store }
+type Local struct {
+	Store *store.Store
+	// IsCurrent, unless nil, reports that no other server can have acknowledged a write of this log.
+	IsCurrent func() bool
+}
 
 // Snapshot implements Source.
 func (l Local) Snapshot(ctx context.Context) (Snapshot, Stream, error) {
@@ -53,7 +57,7 @@ func (l Local) Snapshot(ctx context.Context) (Snapshot, Stream, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return export, localStream{export.Feed}, nil
+	return export, localStream{export.Feed, l.IsCurrent}, nil
 }
 
 // Follow implements Source.
@@ -62,14 +66,20 @@ func (l Local) Follow(ctx context.Context, after store.Origin) (Stream, error) {
 	if errors.Is(err, store.ErrUnknownHistory) || errors.Is(err, wal.ErrGone) {
 		return nil, fmt.Errorf("%w: %w", ErrCannotContinue, err)
 	}
-	return localStream{feed}, err
+	return localStream{feed, l.IsCurrent}, err
 }
 
-type localStream struct{ *store.Feed }
+type localStream struct {
+	*store.Feed
+	isCurrent func() bool
+}
 
 func (s localStream) Start() store.Origin { return s.Feed.Start }
 
 func (s localStream) Horizon() (int64, time.Time) {
 	now := time.Now()
+	if s.isCurrent != nil && !s.isCurrent() {
+		now = time.Time{}
+	}
 	return s.Committed(), now
 }

@@ -219,7 +219,7 @@ func simulate(t *testing.T, scenario func(r *rig)) {
 
 func (r *rig) start() {
 	policy := r.policy
-	r.archiver = New(Options{r.server, r.bucket, r.serverID, func() Policy { return policy }, slog.New(slog.DiscardHandler)})
+	r.archiver = New(Options{Source: r.server, Bucket: r.bucket, Server: r.serverID, Policy: func() Policy { return policy }, Logger: slog.New(slog.DiscardHandler)})
 	r.stop = r.archiver.Start(nil)
 	synctest.Wait()
 }

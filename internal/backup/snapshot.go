@@ -91,7 +91,7 @@ func (a *Archiver) takeSnapshot(ctx context.Context, begin func(folder string, i
 	}
 	defer snapshot.Close()
 	from := Point{stream.Start(), time.Now()}
-	folder, index := newFolderName(a.Server, number), link{start: from.Offset, end: from, previous: noLink, tag: randomHex(8)}
+	folder, index := newFolderName(a.Server, number, a.Run), link{start: from.Offset, end: from, previous: noLink, tag: randomHex(8)}
 	abandon := begin(folder, index, stream)
 	a.uploadingSnapshot.Store(true)
 	defer a.uploadingSnapshot.Store(false)

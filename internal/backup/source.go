@@ -19,6 +19,12 @@ type Source interface {
 	Follow(ctx context.Context, after store.Origin) (Stream, error)
 }
 
+// Service is an Archiver or a Roster.
+type Service interface {
+	Start(ready <-chan struct{}) (stop func(limit time.Duration) error)
+	Status() Status
+}
+
 // Snapshot is an RDB file, which counts only once Read has returned io.EOF.
 type Snapshot interface {
 	io.Reader

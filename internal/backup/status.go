@@ -50,6 +50,8 @@ func (f *failures) failure(tasks ...task) error {
 
 // Status is what an Archiver has achieved since it was made.
 type Status struct {
+	// IsStandby is for a Roster that has no shard to archive.
+	IsStandby bool
 	// Name is that of the backup being extended. Without one, From and To are zero.
 	Name     string
 	From, To Point

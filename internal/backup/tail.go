@@ -54,8 +54,8 @@ func (t *tail) run(ctx context.Context) error {
 			if reached = b.end.Offset >= offset && b.err == nil; reached {
 				b.end.Time = later(b.end.Time, at)
 			}
-			// The last link may be empty: it shows that there was no write until its time.
-			if len(b.body) > 0 || reached && isFinishing {
+			// An empty link shows that there was no write until its time.
+			if len(b.body) > 0 || reached && (isFinishing || b.end.Time.After(t.last.end.Time) && t.archiver.IsShard) {
 				b.err = cmp.Or(t.upload(ctx, b), b.err)
 			}
 			if b.err != nil || reached && isFinishing {
@@ -67,7 +67,10 @@ func (t *tail) run(ctx context.Context) error {
 
 // awaitTurn returns when the oldest write has waited for a period, or there is another reason to upload.
 func (t *tail) awaitTurn() (isFinishing bool) {
-	var due <-chan time.Time
+	var due, idle <-chan time.Time
+	if t.archiver.IsShard {
+		idle = time.After(t.archiver.Policy().LogPeriod)
+	}
 	for {
 		open := t.collector.peek()
 		if open.isFinal() {
@@ -78,6 +81,8 @@ func (t *tail) awaitTurn() (isFinishing bool) {
 		select {
 		case <-t.collector.grown:
 		case <-due:
+			return false
+		case <-idle:
 			return false
 		case <-t.finish:
 			return true

@@ -74,6 +74,7 @@ func (c *Cluster) routesOf(s group.State) *engine.Routes {
 		return routes
 	}
 	routes.Leads, routes.Own, routes.Held = s.Leads() != 0, t.SlotsOf(own), s.Withheld()
+	routes.Claim = claimOf(s)
 	for _, open := range t.Open {
 		if open.To == own {
 			routes.Importing.Add(open.Slot)

@@ -37,6 +37,7 @@ type Dataset struct {
 	suspect     atomic.Bool
 	halfChanged bool // guarded by all the locks of Space
 	replayer    replayer
+	claim       atomic.Pointer[Claim]
 
 	snapshotKeys, snapshotKeysDone atomic.Int64
 }

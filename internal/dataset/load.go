@@ -19,6 +19,8 @@ func (d *Dataset) LoadSnapshot(r io.Reader) (store.Origin, error) {
 	place, err := d.read(r, d.addLibrary, func(in *rdb.Reader) error { return loadKeys(d.Space, in) })
 	if err == nil {
 		d.WithAllKeys(func() { d.SetStreamDB(int(max(place.db, 0))) })
+		d.claim.Store(nil)
+		d.NoteClaim(place.claim)
 	}
 	return place.Origin, err
 }
@@ -26,7 +28,8 @@ func (d *Dataset) LoadSnapshot(r io.Reader) (store.Origin, error) {
 // streamPlace is where in a stream a snapshot was taken.
 type streamPlace struct {
 	store.Origin
-	db int64
+	db    int64
+	claim *Claim
 }
 
 func (d *Dataset) read(r io.Reader, onLibrary func([]byte) error, readKeys func(*rdb.Reader) error) (place streamPlace, err error) {
@@ -39,6 +42,8 @@ func (d *Dataset) read(r io.Reader, onLibrary func([]byte) error, readKeys func(
 			place.Offset, _ = numeric.ParseInt(value)
 		case auxStreamDB:
 			place.db, _ = numeric.ParseInt(value)
+		case ClaimName:
+			place.claim = ParseClaim(value)
 		}
 	}
 	if err = readKeys(in); err == nil && place.db >= int64(d.Space.Databases()) {

@@ -77,6 +77,7 @@ func (d *Dataset) Replay(commands []byte) error {
 			if err := r.run(request); err != nil {
 				return err
 			}
+			d.NoteClaim(ClaimIn(request))
 			commands = commands[request.Size:]
 		}
 	}

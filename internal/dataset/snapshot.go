@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"redoubt/internal/command/records"
+	"redoubt/internal/hashslot"
 	"redoubt/internal/keyspace"
 	"redoubt/internal/lowlevel"
 	"redoubt/internal/rdb"
@@ -21,18 +22,37 @@ const (
 
 // WriteSnapshot streams to w, as RDB, the instant at which it calls pin.
 func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() store.Origin) error {
+	return d.write(ctx, w, dialect, func() (store.Origin, *hashslot.Set) { return pin(), nil })
+}
+
+// WriteShown is WriteSnapshot without the keys that a cluster's node holds of other shards' slots.
+func (d *Dataset) WriteShown(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() store.Origin) error {
+	return d.write(ctx, w, dialect, func() (store.Origin, *hashslot.Set) {
+		origin, claim := pin(), d.Claim()
+		if claim == nil {
+			return origin, nil
+		}
+		return store.Origin{}, new(claim.Shown()) // the log cannot go on from such a file
+	})
+}
+
+// write takes the keys of the slots that pin returns, where nil is all.
+func (d *Dataset) write(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() (store.Origin, *hashslot.Set)) error {
 	var (
+		slots     *hashslot.Set
 		snapshot  *keyspace.Snapshot
 		origin    store.Origin
 		streamDB  int
 		libraries [][]byte
 		contents  rdb.Contents
+		claim     *Claim
 	)
 	if err := d.atRest(ctx, func() {
 		if !d.suspect.Load() {
-			origin, streamDB, libraries = pin(), d.StreamDB(), d.Scripts.Libraries()
-			snapshot = d.Space.Snapshot(d.OnSnapshotCaughtUp)
-			contents = d.contents(libraries)
+			origin, slots = pin()
+			streamDB, libraries = d.StreamDB(), d.Scripts.Libraries()
+			snapshot = d.Space.SnapshotOf(slots, d.OnSnapshotCaughtUp)
+			contents, claim = d.contents(libraries), d.Claim()
 		}
 	}); err != nil {
 		return err
@@ -49,6 +69,9 @@ func (d *Dataset) WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Di
 		out.Aux(auxStreamDB, strconv.Itoa(streamDB))
 		out.Aux(auxID, origin.ID)
 		out.Aux(auxOffset, strconv.FormatInt(origin.Offset, 10))
+	}
+	if claim != nil {
+		out.Aux(ClaimName, claim.String())
 	}
 	for _, code := range libraries {
 		out.Library(code)

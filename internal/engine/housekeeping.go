@@ -57,8 +57,10 @@ func (e *Engine) finishLoading(ready func()) {
 	}
 	e.Data.WithAllKeys(func() {
 		e.loading.Store(false)
+		e.logClaim()
 		ready()
 	})
+	e.Store.Flush()
 }
 
 // sweep deletes some expired keys in every stripe, and reports whether there are more.

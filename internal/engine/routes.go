@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"redoubt/internal/command"
+	"redoubt/internal/dataset"
 	"redoubt/internal/hashslot"
 	"redoubt/internal/pubsub"
 	"redoubt/internal/resp"
@@ -24,6 +25,9 @@ type Routes struct {
 	// Arriving slots are filled by the Importer of one move.
 	Arriving hashslot.Set
 	Move     uint64
+
+	// Claim is for a primary to log, so that a backup can tell the shard's own keys.
+	Claim *dataset.Claim
 
 	// Redirect returns the error that sends a client elsewhere: to a slot's owner, or with ask to its next.
 	Redirect func(slot int, ask, overTLS bool) error
@@ -61,10 +65,12 @@ func (e *Engine) SetRoutes(ctx context.Context, next *Routes) error {
 		next.plain = next.Own.Without(next.Held).Without(next.Migrating)
 	}
 	defer e.slotParking.wake()
+	defer e.Store.Flush()
 	return e.WhenNotBusy(ctx, func() {
 		last := e.standing.Load().routes
 		e.ChangeStanding(func(s *Standing) { s.routes = next })
 		e.space.Show(next.shown)
+		e.logClaim()
 		if left := last.shown.Without(next.shown); last.Leads && !next.Leads {
 			e.abandonKeys(last.shown, next)
 			e.abandonChannels(left)

@@ -207,6 +207,7 @@ func (u *Upstream) apply(request *command.Request) error {
 	u.WantsAck = u.WantsAck || request.Spec.Name == "replconf"
 	spec := u.specs[request.Spec.ID]
 	if spec == nil {
+		u.engine.Data.NoteClaim(dataset.ClaimIn(request))
 		return nil
 	}
 	if request.Spec, u.Caller = spec, nil; spec.Flags&command.PubSub != 0 {

@@ -130,9 +130,13 @@ func (m *Manager) Admit(ctx context.Context, admission control.Admission) (end i
 		m.setAdmission(admission)
 		end = m.endOffset()
 	}
-	if admission == control.Frozen {
+	switch admission {
+	case control.Frozen:
 		err = m.Engine.WhenNotBusy(ctx, set)
-	} else if set(); admission == control.Refused {
+	case control.Open:
+		m.Engine.Thaw(set)
+	case control.Refused:
+		set()
 		m.Engine.CloseClients()
 	}
 	m.Store.Flush()

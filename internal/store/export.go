@@ -41,7 +41,7 @@ func (s *Store) Export(ctx context.Context, dialect rdb.Dialect) (*Export, error
 
 // ExportAlone is Export without a Feed, and so does not have the log retained from then on.
 func (s *Store) ExportAlone(ctx context.Context, dialect rdb.Dialect) (*Export, error) {
-	return s.export(ctx, s.wholeIn(dialect), alone)
+	return s.export(ctx, s.shownIn(dialect), alone)
 }
 
 // Content writes something of the data as of the instant at which it calls pin, as Dataset.WriteSnapshot does.
@@ -55,6 +55,12 @@ func (s *Store) ExportContent(ctx context.Context, content Content) (*Export, er
 func (s *Store) wholeIn(dialect rdb.Dialect) Content {
 	return func(ctx context.Context, w io.Writer, pin func() Origin) error {
 		return s.dataset.WriteSnapshot(ctx, w, dialect, pin)
+	}
+}
+
+func (s *Store) shownIn(dialect rdb.Dialect) Content {
+	return func(ctx context.Context, w io.Writer, pin func() Origin) error {
+		return s.dataset.WriteShown(ctx, w, dialect, pin)
 	}
 }
 

@@ -74,6 +74,10 @@ func (m *model) duringSnapshots(beforePin, afterPin func(context.Context)) {
 	m.beforePin, m.afterPin = beforePin, afterPin
 }
 
+func (m *model) WriteShown(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() Origin) error {
+	return m.WriteSnapshot(ctx, w, dialect, pin)
+}
+
 func (m *model) LoadSnapshot(r io.Reader) (origin Origin, err error) {
 	text, err := io.ReadAll(r)
 	if err != nil {

@@ -66,10 +66,10 @@ func (s *Store) sweep() {
 }
 
 // writeSnapshot makes the dataset durable at path, runs await if there is one, and then runs publish with filesMu held.
-func (s *Store) writeSnapshot(ctx context.Context, path string, pin func(), await, publish func() error) error {
+func (s *Store) writeSnapshot(ctx context.Context, path string, content Content, pin func(), await, publish func() error) error {
 	err := vfs.WriteFile(ctx, s.folder.fs, path, func(w io.Writer) error {
 		pins := 0
-		err := s.dataset.WriteSnapshot(ctx, w, rdb.Redis, func() Origin {
+		err := content(ctx, w, func() Origin {
 			pins++
 			pin()
 			return s.End()
@@ -100,7 +100,13 @@ func (s *Store) save(ctx context.Context, j *job) error {
 		j.changes = s.dataset.Changes()
 		close(j.pinned)
 	})
-	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), pin, nil, func() error {
+	content := s.wholeIn(rdb.Redis)
+	s.mu.Lock()
+	if s.logIsTruth && j.kind != retirement { // so the dump is only for others
+		content = s.shownIn(rdb.Redis)
+	}
+	s.mu.Unlock()
+	return s.writeSnapshot(ctx, s.folder.unfinishedDumpPath(), content, pin, nil, func() error {
 		if j.syncLog {
 			if err := s.log.Sync(); err != nil {
 				return err
@@ -172,7 +178,7 @@ func (s *Store) writeBase(ctx context.Context, pin func(), await func() error, p
 	f := s.folder
 	f.lastSnapshot++
 	adopt := func(from wal.Checkpoint) error { return s.adoptBase(f.lastSnapshot, from) }
-	return s.writeSnapshot(ctx, f.snapshotPath(f.lastSnapshot), pin, await, func() error { return prepareLog(adopt) })
+	return s.writeSnapshot(ctx, f.snapshotPath(f.lastSnapshot), s.wholeIn(rdb.Redis), pin, await, func() error { return prepareLog(adopt) })
 }
 
 // adoptBase makes a snapshot, and the log from a checkpoint, the truth. The caller holds filesMu.

@@ -44,6 +44,8 @@ type Dataset interface {
 	// it. It must fail rather than describe a dataset that was emptied for Reload.
 	// The file records what pin returns.
 	WriteSnapshot(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() Origin) error
+	// WriteShown is WriteSnapshot for a file that no log will follow, and may leave out what clients cannot see.
+	WriteShown(ctx context.Context, w io.Writer, dialect rdb.Dialect, pin func() Origin) error
 	// LoadSnapshot fills the empty dataset, and verifies the checksum.
 	LoadSnapshot(r io.Reader) (Origin, error)
 	// Replay executes whole RESP commands, and does not keep the bytes.

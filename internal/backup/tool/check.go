@@ -7,19 +7,21 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"redoubt/internal/config"
 	"redoubt/internal/store"
 )
 
-// Check reads all of an RDB file, a data folder or a location's backups, or the one named. It fails if any is damaged.
+// Check reads all of an RDB file, a data folder or a location's backups, or the one named. It fails if any is damaged, or if a cluster's lack slots.
 func Check(ctx context.Context, location, name string, out Output) error {
 	if info, err := os.Stat(location); err == nil && !info.IsDir() {
 		return checkFile(ctx, location, out)
 	}
-	s, err := openSource(ctx, location, out)
+	s, err := openNamed(ctx, location, name, out)
 	if dataDir, _ := dataDirOf(location); errors.Is(err, store.ErrLogOff) {
 		dump := filepath.Join(dataDir, "..", config.Default().DBFilename)
 		if _, missing := os.Stat(dump); errors.Is(missing, fs.ErrNotExist) {
@@ -31,9 +33,6 @@ func Check(ctx context.Context, location, name string, out Output) error {
 		return err
 	}
 	defer s.close()
-	if err := s.narrow(name); err != nil {
-		return err
-	}
 	damaged := 0
 	for _, t := range s.timelines {
 		keys, snapshotErr := t.verifySnapshot(ctx, io.Discard, out)
@@ -51,7 +50,31 @@ func Check(ctx context.Context, location, name string, out Output) error {
 	if s.printNotes(out); damaged > 0 {
 		return fmt.Errorf("%d of %d in %s cannot be restored in full", damaged, len(s.timelines), s.name)
 	}
-	return nil
+	return s.checkSlots(ctx, out)
+}
+
+// checkSlots says for each cluster whether a restore to the end would have all of it.
+func (s *source) checkSlots(ctx context.Context, out Output) (lacks error) {
+	clusters := make(map[string][]*timeline)
+	for _, t := range s.timelines {
+		if t.shard != nil {
+			clusters[t.shard.Group] = append(clusters[t.shard.Group], t)
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(clusters)) {
+		p, err := (&source{name: s.name, timelines: clusters[group]}).planCluster(ctx, Target{}, out)
+		if err != nil {
+			return err
+		} else if p == nil {
+			continue
+		}
+		if p.describe(out); len(p.lacking) > 0 {
+			lacks = errors.Join(lacks, fmt.Errorf("cluster %s cannot be restored in full: %w", group, p.whatLacks()))
+		} else {
+			out.printf("OK cluster %s: all %d slots are covered\n", group, p.newest.Assigned().Len())
+		}
+	}
+	return lacks
 }
 
 func (t *timeline) verifyLog(ctx context.Context, out Output) (writes int, err error) {

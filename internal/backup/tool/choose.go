@@ -10,14 +10,14 @@ import (
 	"redoubt/internal/backup"
 )
 
-// narrow keeps the backup of a name, or else those whose names start with it.
+// narrow keeps the backup of a name, or else those whose names start with it, or that were taken in that run.
 func (s *source) narrow(name string) error {
 	if name == "" {
 		return nil
 	}
 	kept := filter(s.timelines, func(t *timeline) bool { return t.name == name })
 	if len(kept) == 0 {
-		kept = filter(s.timelines, func(t *timeline) bool { return strings.HasPrefix(t.name, name) })
+		kept = filter(s.timelines, func(t *timeline) bool { return strings.HasPrefix(t.name, name) || strings.HasSuffix(t.name, "-"+name) })
 	}
 	if len(kept) == 0 {
 		return fmt.Errorf("%s has no backup %q. It has:\n%s", s.name, name, table(s.timelines))

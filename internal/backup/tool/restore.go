@@ -19,6 +19,8 @@ type Restoration struct {
 	Backup string // optional: a backup's name, or its start
 	Until  Target
 	Dir    string
+	// Partial allows a restore that lacks some of a cluster's slots.
+	Partial bool
 }
 
 // Restore makes a server's dir out of a backup or a data folder.
@@ -26,21 +28,18 @@ func Restore(ctx context.Context, r Restoration, out Output) error {
 	if err := checkEmpty(r.Dir); err != nil {
 		return err
 	}
-	s, err := openSource(ctx, r.Source, out)
+	s, err := openNamed(ctx, r.Source, r.Backup, out)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.narrow(r.Backup); err != nil {
-		return err
-	}
-	t, err := s.choose(r.Until)
+	fill, err := s.prepare(ctx, r, out)
 	if err != nil {
 		return err
 	}
 	made, err := storage.MakeDirs(r.Dir)
 	if err == nil {
-		err = t.restore(ctx, r.Until, r.Dir, out)
+		err = fill()
 	}
 	if err != nil {
 		for _, dir := range made {
@@ -48,6 +47,22 @@ func Restore(ctx context.Context, r Restoration, out Output) error {
 		}
 	}
 	return err
+}
+
+// prepare returns what fills the folder, or else why the restore is refused.
+func (s *source) prepare(ctx context.Context, r Restoration, out Output) (fill func() error, err error) {
+	switch p, err := s.planCluster(ctx, r.Until, out); {
+	case err != nil:
+		return nil, err
+	case p == nil:
+		t, err := s.choose(r.Until)
+		return func() error { return t.restore(ctx, r.Until, r.Dir, out) }, err
+	case len(p.lacking) > 0 && !r.Partial:
+		return nil, fmt.Errorf("nothing was restored, since at that point %w. Give another, or --partial to do without them. %s covers:\n%s",
+			p.whatLacks(), s.name, table(s.timelines))
+	default:
+		return func() error { return p.restore(ctx, r.Dir, out) }, nil
+	}
 }
 
 func checkEmpty(dir string) error {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"redoubt/internal/backup"
 	"redoubt/internal/command"
@@ -47,22 +49,22 @@ func ListLog(ctx context.Context, search Search, out Output) error {
 			return fmt.Errorf("a log holds no command %q; it has each write's effect, such as SREM for SPOP and a script's writes for EVAL", name)
 		}
 	}
-	s, err := openSource(ctx, search.Source, out)
+	s, err := openNamed(ctx, search.Source, search.Backup, out)
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.narrow(search.Backup); err != nil {
-		return err
-	}
 	results := bufio.NewWriter(out.Results)
 	out.Results = results
-	matches := 0
+	matches, ofShards := 0, make(lastMatches)
 	for _, t := range s.near(search.Around) {
 		l := lister{Search: search, timeline: t, out: out}
 		err = errors.Join(err, l.list(ctx, commands), t.gap)
-		matches += l.shown
+		if matches += l.shown; l.shown > 0 && t.shard != nil {
+			ofShards.add(t.shard, l.last)
+		}
 	}
+	ofShards.advise(out)
 	if matches == 0 {
 		out.printf("No command matches. The log covers:\n%s\n", table(s.timelines))
 	}
@@ -79,6 +81,26 @@ func (s *source) near(target Target) []*timeline {
 	return append(before[max(0, len(before)-1):], after[:min(1, len(after))]...)
 }
 
+// lastMatches has each shard's, by cluster. A cluster is restored to a time, as its shards share no offsets.
+type lastMatches map[string]map[int]row
+
+func (m lastMatches) add(shard *dataset.Claim, r row) {
+	if m[shard.Group] == nil {
+		m[shard.Group] = make(map[int]row)
+	}
+	// Two backups may have the same command, and one of them a later time for it.
+	if known := m[shard.Group][shard.Shard]; known.time.IsZero() || r.time.After(known.time) != (r.offset == known.offset) {
+		m[shard.Group][shard.Shard] = r
+	}
+}
+
+func (m lastMatches) advise(out Output) {
+	for _, group := range slices.Sorted(maps.Keys(m)) {
+		first := slices.MinFunc(slices.Collect(maps.Values(m[group])), func(a, b row) int { return a.time.Compare(b.time) })
+		out.printf("To restore cluster %s to before each shard's last of these, give restore: --until %s\n", group, timeText(first.time.Add(-time.Microsecond)))
+	}
+}
+
 // lister lists one timeline.
 type lister struct {
 	Search
@@ -87,11 +109,12 @@ type lister struct {
 
 	held         []row // the latest before the target
 	shown, after int
-	lastOffset   int64
+	last         row
 }
 
 type row struct {
 	offset int64
+	time   time.Time
 	text   string
 }
 
@@ -110,12 +133,12 @@ func (l *lister) list(ctx context.Context, commands *commandReader) error {
 	})
 	stop()
 	l.release()
-	if l.shown > 0 {
+	if l.shown > 0 && t.shard == nil {
 		var choice string
 		if t.backup != nil {
 			choice = "--backup " + t.name + " "
 		}
-		l.out.printf("To restore all before the last of these, give restore: %s--until-offset %d\n", choice, l.lastOffset)
+		l.out.printf("To restore all before the last of these, give restore: %s--until-offset %d\n", choice, l.last.offset)
 	}
 	return err
 }
@@ -124,7 +147,7 @@ func (l *lister) consider(e *entry) error {
 	if !l.matches(e) {
 		return nil
 	}
-	r := row{e.offset, fmt.Sprintf(rowFormat, timeText(e.time), e.offset, e.db, abridge(e.Args))}
+	r := row{e.offset, e.time, fmt.Sprintf(rowFormat, timeText(e.time), e.offset, e.db, abridge(e.Args))}
 	if l.Around.isEnd() {
 		l.show(r)
 		return nil
@@ -153,7 +176,7 @@ func (l *lister) show(r row) {
 		l.out.printf("%s\n"+rowFormat, l.timeline.name, "TIME", "OFFSET", "DB", "COMMAND")
 	}
 	l.out.printf("%s", r.text)
-	l.lastOffset = r.offset
+	l.last = r
 }
 
 func (l *lister) matches(e *entry) bool {

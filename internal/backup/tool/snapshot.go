@@ -7,11 +7,12 @@ import (
 	"io"
 
 	"redoubt/internal/config"
+	"redoubt/internal/dataset"
 	"redoubt/internal/rdb"
 	"redoubt/internal/script"
 )
 
-// readAux returns the two fields of a snapshot's start that say something about its log.
+// readAux returns the fields of a snapshot's start that say something about its log.
 func (t *timeline) readAux(ctx context.Context) (map[string]string, error) {
 	snapshot, _, err := t.snapshot(ctx)
 	if err != nil {
@@ -20,7 +21,7 @@ func (t *timeline) readAux(ctx context.Context) (map[string]string, error) {
 	aux, in := make(map[string]string), rdb.NewReader(snapshot, &config.Default().Limits)
 	in.OnLibrary = func([]byte) error { return nil }
 	in.OnAux = func(name, value []byte) {
-		if string(name) == "ctime" || string(name) == "repl-stream-db" {
+		if string(name) == "ctime" || string(name) == "repl-stream-db" || string(name) == dataset.ClaimName {
 			aux[string(name)] = string(value)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"redoubt/internal/backup"
 	"redoubt/internal/backup/storage"
+	"redoubt/internal/dataset"
 	"redoubt/internal/store"
 	"redoubt/internal/wal"
 )
@@ -26,6 +27,9 @@ type timeline struct {
 	from, to backup.Point
 	// gap is set if the log had more, which damage has cut off.
 	gap error
+
+	shard        *dataset.Claim // names the shard, if this is a backup of one
+	mayHaveClaim bool           // or else a data folder is not of a cluster
 
 	snapshot func(context.Context) (snapshot io.Reader, sizeBytes int64, err error)
 	// snapshotName is for errors.
@@ -54,6 +58,20 @@ func dataDirOf(location string) (dataDir string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// openNamed is openSource for only the backups that a name selects.
+func openNamed(ctx context.Context, location, name string, out Output) (*source, error) {
+	s, err := openSource(ctx, location, out)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.narrow(name); err != nil {
+		s.close()
+		return nil, err
+	}
+	s.identifyShards(ctx)
+	return s, nil
 }
 
 func openSource(ctx context.Context, location string, out Output) (*source, error) {
@@ -126,6 +144,7 @@ func openDataDir(ctx context.Context, dataDir string, out Output) (*source, erro
 	if aux, err := t.readAux(ctx); err == nil && aux["ctime"] != "" {
 		seconds, _ := strconv.ParseInt(aux["ctime"], 10, 64)
 		t.from.Time = time.Unix(seconds+1, 0) // it is rounded down
+		t.mayHaveClaim = aux[dataset.ClaimName] != ""
 	}
 	tornBytes, err := t.measure(ctx, files, out)
 	if _, isDamage := errors.AsType[*wal.DamageError](err); err != nil && !isDamage {
@@ -150,6 +169,7 @@ func (t *timeline) measure(ctx context.Context, files *store.Inspection, out Out
 		if isFirst, t.to.Offset = false, piece.Offset+int64(len(piece.Bytes)); piece.Time.After(t.to.Time) {
 			t.to.Time = piece.Time
 		}
+		t.mayHaveClaim = t.mayHaveClaim || mayHaveClaim(piece)
 		read.Add(int64(len(piece.Bytes)))
 		return nil
 	})
