@@ -223,7 +223,7 @@ func TestClusterPublishFollowsTheNodes(t *testing.T) {
 }
 
 func TestClusterPublishGoesOnlyToSubscribersAndCausesNoFailover(t *testing.T) {
-	const payloadBytes, perBurst, bursts = 16 << 10, 64, 64
+	const payloadBytes, perBurst, bursts = 16 << 10, 64, 32
 	const floodBytes = payloadBytes * perBurst * bursts
 	c := harness.StartCluster(t, 2, 1)
 	burst := slices.Repeat([][]string{{"PUBLISH", "flood", strings.Repeat("x", payloadBytes)}}, perBurst)
@@ -259,7 +259,7 @@ func TestClusterPublishGoesOnlyToSubscribersAndCausesNoFailover(t *testing.T) {
 
 	c.DespiteStalls(func(t testing.TB) {
 		primary := c.Owner(0)
-		primary.Connect().Must("CONFIG", "SET", "client-output-buffer-limit", "replica 4mb 0 0")
+		primary.Connect().Must("CONFIG", "SET", "client-output-buffer-limit", "replica 2mb 0 0")
 		subscriberOn(far, "news")
 		far.Suspend()
 		defer far.Signal(syscall.SIGCONT)
