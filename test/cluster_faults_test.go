@@ -41,7 +41,7 @@ func TestClusterMakesGoodACopyThatIsWipedOrLost(t *testing.T) {
 		status := spare.Status()
 		return status.Node(lost.Addr()).Shard != shard && len(slices.DeleteFunc(status.Nodes, func(n harness.NodeStatus) bool { return n.Shard != shard || !n.InSync })) == 2
 	})
-	load.awaitSuccesses(100)
+	load.awaitSuccesses(1000)
 	lost.Launch() // as a spare, whose old keys must go
 	load.finish(c)
 }

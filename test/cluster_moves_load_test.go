@@ -47,7 +47,7 @@ type loadedKey struct {
 }
 
 func startSlotLoad(t *testing.T, c *harness.Cluster) *slotLoad {
-	const keys, writers = 600, 4
+	const keys, writers, batchKeys = 600, 4, 30
 	// A write that the client gave up on could overtake the next.
 	l := &slotLoad{t: t, client: redis.NewClusterClient(&redis.ClusterOptions{Addrs: c.Addrs(), ReadTimeout: harness.Patience})}
 	t.Cleanup(func() {
@@ -61,18 +61,15 @@ func startSlotLoad(t *testing.T, c *harness.Cluster) *slotLoad {
 	for writer, own := range slices.Collect(slices.Chunk(l.keys, keys/writers)) {
 		rng := rand.New(rand.NewPCG(*seed, uint64(writer)))
 		l.writers.Go(func() {
-			for turn := 0; !l.stopped.Load(); turn++ {
-				if key := &own[turn%len(own)]; turn < len(own) {
-					l.write(key, fmt.Sprint("value ", turn))
-				} else {
-					l.read(key)
-					l.write(key, []string{"", fmt.Sprint("value ", turn), fmt.Sprint("longer value ", turn)}[rng.IntN(3)])
-					time.Sleep(2 * time.Millisecond)
-				}
+			// Batches get writes into the last moments of a move, at little cost to a crowded machine.
+			for batches, turn := slices.Collect(slices.Chunk(own, batchKeys)), 0; !l.stopped.Load(); turn++ {
+				l.read(batches[turn%len(batches)])
+				l.write(batches[turn%len(batches)], func() string { return []string{"", fmt.Sprint(turn), fmt.Sprint("value ", turn)}[rng.IntN(3)] })
+				time.Sleep(time.Millisecond)
 			}
 		})
 	}
-	l.awaitSuccesses(keys)
+	l.awaitSuccesses(2 * keys)
 	return l
 }
 
@@ -85,22 +82,38 @@ func (l *slotLoad) note(err error) (succeeded bool) {
 	return true
 }
 
-func (l *slotLoad) read(key *loadedKey) {
-	if value, err := l.client.Get(context.Background(), key.name).Result(); l.note(err) && !slices.Contains(key.mayHold, value) {
-		l.t.Errorf("%s holds %q, and not one of %q", key.name, value, key.mayHold)
-		l.stopped.Store(true)
+func (l *slotLoad) read(keys []loadedKey) {
+	pipeline := l.client.Pipeline()
+	var gets []*redis.StringCmd
+	for _, key := range keys {
+		gets = append(gets, pipeline.Get(context.Background(), key.name))
+	}
+	_, _ = pipeline.Exec(context.Background()) // each command has its own error
+	for i, get := range gets {
+		if l.note(get.Err()) && !slices.Contains(keys[i].mayHold, get.Val()) {
+			l.t.Errorf("%s holds %q, and not one of %q", keys[i].name, get.Val(), keys[i].mayHold)
+			l.stopped.Store(true)
+		}
 	}
 }
 
-func (l *slotLoad) write(key *loadedKey, value string) {
-	args := []any{"SET", key.name, value}
-	if value == "" {
-		args = []any{"DEL", key.name}
+func (l *slotLoad) write(keys []loadedKey, draw func() string) {
+	pipeline := l.client.Pipeline()
+	var writes []redis.Cmder
+	for i := range keys {
+		value := draw()
+		if keys[i].mayHold = append(keys[i].mayHold, value); value == "" {
+			writes = append(writes, pipeline.Del(context.Background(), keys[i].name))
+		} else {
+			writes = append(writes, pipeline.Set(context.Background(), keys[i].name, value, 0))
+		}
 	}
-	if l.note(l.client.Do(context.Background(), args...).Err()) {
-		key.mayHold = nil
+	_, _ = pipeline.Exec(context.Background()) // likewise
+	for i, write := range writes {
+		if key := &keys[i]; l.note(write.Err()) {
+			key.mayHold = key.mayHold[len(key.mayHold)-1:]
+		}
 	}
-	key.mayHold = append(key.mayHold, value)
 }
 
 func (l *slotLoad) awaitSuccesses(count int64) {
@@ -113,7 +126,7 @@ func (l *slotLoad) awaitSuccesses(count int64) {
 func (l *slotLoad) finish(c *harness.Cluster) {
 	l.t.Helper()
 	c.AwaitWhole()
-	l.awaitSuccesses(200)
+	l.awaitSuccesses(2000)
 	l.stopped.Store(true)
 	l.writers.Wait()
 	data := c.ExpectSoundData()
@@ -183,7 +196,7 @@ func TestClusterGrowsAndShrinksWhileNodesAreKilled(t *testing.T) {
 			c.AwaitEnd(move)
 			victim.Launch()
 			awaitCopiesInSync(t, c)
-			load.awaitSuccesses(50)
+			load.awaitSuccesses(500)
 		}
 		c.AwaitWhole()
 		c.SetMoveRate(slow)

@@ -15,8 +15,8 @@ var arriving = hashslot.Range(hashslot.Of([]byte("in")), hashslot.Of([]byte("in"
 
 const errElsewhere cmd.Error = "MOVED elsewhere"
 
-func startInCluster(t *testing.T, routes Routes, flags ...string) *rig {
-	r := start(t, setup{flags: append([]string{"--cluster-enabled", "yes"}, flags...)})
+func startInCluster(t *testing.T, routes Routes) *rig {
+	r := start(t, setup{flags: []string{"--cluster-enabled", "yes"}})
 	r.lead(routes)
 	return r
 }
