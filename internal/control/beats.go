@@ -97,14 +97,17 @@ func (m *Machine) gatherHearsay() (hearsay Hearsay) {
 }
 
 func (m *Machine) hear(from Node, beat *Beat) {
-	p := m.peer(from.ID)
+	p, wasSilent := m.peer(from.ID), m.heard(from.ID) == nil
 	if last := p.beat; last != nil && (beat.Boot < last.Boot || beat.Boot == last.Boot && beat.SentAt < last.SentAt) {
 		return
 	}
 	if p.beat, p.heardAt = beat, m.now; beat.Leader == from.ID && from.ID == m.raftLeader() {
 		m.hearsay = beat.Hearsay
 	}
-	if m.refeed(from.ID, p); m.topology.Node(from.ID) == nil {
+	if beat.Leader == from.ID && beat.Applied > m.applied && !m.isVoter(from.ID) { // it has become a voter since this node last heard
+		m.send(from.ID, Message{Beat: m.fullBeat()})
+	}
+	if m.refeed(from.ID, p, wasSilent); m.topology.Node(from.ID) == nil {
 		if refusal := m.considerJoining(from, &Hello{Brings: Belongings{Incarnation: beat.Incarnation}}); refusal != "" {
 			m.send(from.ID, Message{Answer: &Answer{Refusal: refusal}})
 		}

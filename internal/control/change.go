@@ -119,10 +119,10 @@ func (t *Topology) join(node Node, replaces NodeID, brings Belongings) (holds bo
 		return false
 	case node.Witness || !t.IsCluster:
 		node.Shard = 0
-	case replaces != 0 && !t.Node(replaces).Witness:
-		node.Shard = t.Node(replaces).Shard
 	case earlier >= 0: // it was removed, and may have what no other has
 		node.Shard = earlier
+	case replaces != 0 && !t.Node(replaces).Witness:
+		node.Shard = t.Node(replaces).Shard
 	default:
 		node.Shard = t.addShard()
 		t.Shards[node.Shard].InSync = []Member{{node.ID, brings.Incarnation}}

@@ -3,7 +3,6 @@ package control
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"slices"
@@ -45,6 +44,8 @@ type consensus struct {
 	storage *raft.MemoryStorage
 	config  *raftpb.ConfState
 	applied uint64
+	// isLayoutPending says that a change of the layout has been taken in since an entry was last applied.
+	isLayoutPending bool
 
 	saving   func() error     // what follows the Save that is under way
 	newStart *raftpb.Snapshot // of a group that the node is about to found or join
@@ -154,7 +155,7 @@ func (m *Machine) finish(ready raft.Ready, save *Save) error {
 }
 
 func (m *Machine) apply(entry *raftpb.Entry) error {
-	m.applied = entry.GetIndex()
+	m.applied, m.isLayoutPending = entry.GetIndex(), false
 	if entry.GetType() == raftpb.EntryConfChange {
 		var change raftpb.ConfChange
 		if err := proto.Unmarshal(entry.GetData(), &change); err != nil {
@@ -213,22 +214,17 @@ func encodeJSON(value any) []byte {
 
 func (m *Machine) step(message *Message) {
 	var decoded raftpb.Message
-	if proto.Unmarshal(message.Raft, &decoded) == nil && NodeID(decoded.GetTo()) == m.Node.ID && m.isPlausible(&decoded) {
+	if proto.Unmarshal(message.Raft, &decoded) != nil || NodeID(decoded.GetTo()) != m.Node.ID {
+		return
+	}
+	last, _ := m.storage.LastIndex() // never fails
+	switch kind := decoded.GetType(); {
+	case kind == raftpb.MsgProp:
+		m.takeProposal(&decoded)
+	case kind == raftpb.MsgHeartbeat && decoded.GetCommit() > max(last, m.raft.BasicStatus().GetCommit()): // Raft would panic
+	default:
 		_ = m.raft.Step(&decoded) // one from a stranger is as good as lost
 	}
-}
-
-// isPlausible keeps from Raft a heartbeat past the end of the log, at which it would
-// panic, and a proposal that would stop every node once it was committed.
-func (m *Machine) isPlausible(message *raftpb.Message) bool {
-	switch entries := message.GetEntries(); message.GetType() {
-	case raftpb.MsgHeartbeat:
-		last, _ := m.storage.LastIndex() // never fails
-		return message.GetCommit() <= max(last, m.raft.BasicStatus().GetCommit())
-	case raftpb.MsgProp:
-		return len(entries) == 1 && entries[0].GetType() == raftpb.EntryNormal && json.Unmarshal(entries[0].GetData(), new(change)) == nil
-	}
-	return true
 }
 
 func (m *Machine) raftLeader() NodeID { return NodeID(m.raft.BasicStatus().Lead) }
@@ -254,28 +250,3 @@ func (m *Machine) Deputy() string {
 }
 
 func (m *Machine) isVoter(id NodeID) bool { return slices.Contains(m.config.GetVoters(), uint64(id)) }
-
-// propose may be called at every tick, for as long as a change is wanted. A proposal
-// may be lost or take effect at any later time, so only the topology tells its fate.
-func (m *Machine) propose(subject string, c change) {
-	if m.isDue(subject) {
-		_ = m.raft.Propose(encodeJSON(c)) // it is proposed again
-	}
-}
-
-func (m *Machine) isDue(subject string) bool {
-	for earlier, at := range m.proposed {
-		if m.now-at >= retryInterval {
-			delete(m.proposed, earlier)
-		}
-	}
-	if _, isRecent := m.proposed[subject]; isRecent || m.leader() == 0 {
-		return false
-	}
-	m.proposed[subject] = m.now
-	return true
-}
-
-func (m *Machine) proposeShard(index int, next Shard, event Event) {
-	m.propose(fmt.Sprint("shard ", index, " version ", next.Version), change{Shard: &shardChange{Index: index, Next: next}, Event: event})
-}

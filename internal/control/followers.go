@@ -21,26 +21,35 @@ func (m *Machine) feedFollowers() {
 	}
 }
 
-// refeed follows a beat, which may show that something has been lost.
-func (m *Machine) refeed(id NodeID, p *peer) {
-	isBehind := p.beat.Applied < m.applied || p.beat.Leader != m.Node.ID
-	if m.raftLeader() == m.Node.ID && !m.isVoter(id) && isBehind && m.now-p.refedAt >= beatInterval {
+// refeed follows a beat, which may show that something has been lost. Any node feeds
+// one that is stuck without the leader, since the two may not know where the other is.
+func (m *Machine) refeed(id NodeID, p *peer, wasSilent bool) {
+	if wasSilent || p.beat.Applied != p.applied || p.beat.Applied >= m.applied {
+		p.applied, p.stuckSince = p.beat.Applied, m.now
+	}
+	if m.isVoter(id) || m.now-p.refedAt < beatInterval {
+		return
+	}
+	leader := m.leader()
+	isStray := leader != 0 && p.beat.Leader != leader
+	if leader == m.Node.ID && (isStray || p.applied < m.applied) || isStray && m.now-p.stuckSince >= snapshotInterval {
 		p.refedAt = m.now
-		m.feed(id, p, p.beat.Applied)
+		m.feed(id, p, p.applied)
 	}
 }
 
 // feed speaks in the follower's term if that is higher, since nobody would hear its protest. What is committed holds in any.
+// It sends a snapshot only to one that is stuck, or a burst of entries that are on their way would cost one for each follower.
 func (m *Machine) feed(id NodeID, p *peer, after uint64) {
 	after = min(after, m.applied)
-	message := &raftpb.Message{From: new(uint64(m.Node.ID)), To: new(uint64(id)), Term: new(max(m.raft.BasicStatus().GetTerm(), p.beat.Term))}
+	message := &raftpb.Message{From: new(uint64(m.raftLeader())), To: new(uint64(id)), Term: new(max(m.raft.BasicStatus().GetTerm(), p.beat.Term))}
 	if term, err := m.storage.Term(after); err == nil {
 		message.Type, message.Index, message.LogTerm, message.Commit = new(raftpb.MsgApp), &after, &term, new(m.applied)
 		if after < m.applied {
 			message.Entries, _ = m.storage.Entries(after+1, m.applied+1, maxMessageBytes) // it has them, as it has the one before
 		}
 		p.fed = after + uint64(len(message.GetEntries()))
-	} else if p.snapshotAt == 0 || m.now-p.snapshotAt >= snapshotInterval {
+	} else if m.now-p.stuckSince >= silence && (p.snapshotAt == 0 || m.now-p.snapshotAt >= snapshotInterval) {
 		message.Type, message.Snapshot = new(raftpb.MsgSnap), m.snapshot()
 		message.Snapshot.Metadata.ConfState.Learners = []uint64{uint64(id)} // or Raft would refuse it
 		p.fed, p.snapshotAt = m.applied, m.now

@@ -1,7 +1,10 @@
 package control_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"testing"
 
 	"go.etcd.io/raft/v3/raftpb"
@@ -10,7 +13,7 @@ import (
 	"redoubt/internal/control"
 )
 
-// FuzzReceive gives a message to a primary, a replica and a node without a group, as if from a peer,
+// FuzzReceive gives a message to each node of a group or a cluster, one of which has yet to join, as if from a peer,
 // and lets the group run on. It does not forge Raft's log, for which Raft trusts its peers.
 func FuzzReceive(f *testing.F) {
 	for _, seed := range []string{
@@ -23,10 +26,25 @@ func FuzzReceive(f *testing.F) {
 		`{"hand_over": {"epoch": 1, "target": "5"}}`,
 		`{"raft": "AA=="}`,
 	} {
-		f.Add([]byte(seed))
+		f.Add([]byte(seed), false)
 	}
-	f.Fuzz(func(t *testing.T, encoded []byte) {
-		w := newGroup(t, 1, threeCopies)
+	for _, seed := range []string{
+		`{"beat": {"epoch": 2, "boot": 9, "applied": 18446744073709551615, "term": 18446744073709551615, "silent": ["0"], "down": [-1, 99]}}`,
+		`{"beat": {"boot": 9, "applied": 0, "layout": 99, "leader": "7"}}`,
+		`{"from": {"id": "7", "address": "d:1", "shard": 99, "reassignments": 5}, "beat": {"leader": "7", "incarnation": 1}}`,
+		`{"from": {"id": "7", "address": "d:1"}, "group": "x", "hello": {"cluster": true, "meets": true, "brings": {"slots": "0-5,16383", "has_keys": true}}}`,
+		`{"from": {"id": "7", "address": "pc0:a"}, "group": "x", "hello": {"cluster": true, "meets": true, "brings": {"last_epoch": 1000000}}}`,
+		`{"from": {"id": "7", "address": "d", "witness": true}, "group": "", "hello": {"seeds": ["d"], "brings": {"slots": "7"}}}`,
+		`{"group": "", "answer": {"seed": "pc0:a", "seeds": ["pc0:a"], "formation": {"cluster": true, "shards": 0, "replicas": -1}}}`,
+	} {
+		f.Add([]byte(seed), true)
+	}
+	f.Fuzz(func(t *testing.T, encoded []byte, isCluster bool) {
+		w := newWorld(t, 1, threeCopies)
+		if isCluster {
+			w = newClusterWorld(t, 1, shape{5, 3, 2, 1})
+		}
+		w.startAll()
 		w.mayLose, w.onlyReads = true, true
 		peer, newcomer := w.hosts[1], w.hosts[2]
 		message := control.Message{Group: peer.machine.Topology().Group, From: peer.machine.Node}
@@ -57,10 +75,20 @@ func TestRaftIsSparedWhatWouldStopIt(t *testing.T) {
 		proposal(`not JSON`),
 		proposal(`{"shard": {"index": -1}}`),
 		proposal(`{"join": {"id": "0", "shard": 3}}`),
+		proposal(`{"end": {"id": 7, "commits": true}}`),
+		proposal(`{"layout": {"expects": LAYOUT}}`),
+		proposal(`{"layout": {"expects": LAYOUT, "assign": {"to": 9, "slots": "1"}}}`),
+		proposal(`{"layout": {"expects": LAYOUT, "open": {"slot": 16384, "to": 0}}}`),
+		proposal(`{"layout": {"expects": LAYOUT, "reassign": {"node": "7", "to": -2}}}`),
+		proposal(`{"layout": {"expects": LAYOUT, "plan": {"transfers": [{"to": -1, "slots": "1"}]}}}`),
+		proposal(`{"layout": {"expects": LAYOUT, "start": {"from": 0, "to": 9}}}`),
 	} {
-		w := newGroup(t, 1, threeCopies)
-		to := w.hostOf(w.primary().machine.View().Leader)
-		from := to.others()[0]
+		w := newClusterWorld(t, 1, shape{4, 4, 2, 1}).startAll()
+		to := w.raftLeader()
+		from := slices.DeleteFunc(w.hostsThat(true), func(h *host) bool { return h == to })[0]
+		for _, entry := range message.GetEntries() {
+			entry.Data = bytes.ReplaceAll(entry.GetData(), []byte("LAYOUT"), fmt.Append(nil, w.decided.Layout))
+		}
 		message.From, message.To = new(uint64(from.id())), new(uint64(to.id()))
 		encoded, err := proto.Marshal(message)
 		if err != nil {

@@ -13,10 +13,13 @@ import (
 // A member still greets its seeds now and then, which is how nodes that have all moved find each other.
 const memberGreetInterval = time.Second
 
+// Seeds are greeted in turn, so many at a time, as all to all would not scale.
+const seedsPerGreeting = 16
+
 // joining is a node's search for its group.
 type joining struct {
 	greetedAt time.Duration
-	greetings int
+	nextSeed  int
 	answers   map[string]*Message // the latest from each seed
 	meeting   *meeting
 	refusal   string // why the group will not have this node
@@ -31,22 +34,24 @@ func (m *Machine) greet() {
 	if m.greetedAt != 0 && m.now-m.greetedAt < interval || m.topology == nil && m.local.Loading {
 		return
 	}
-	m.greetedAt, m.greetings = m.now, m.greetings+1
-	hello, seeds := Hello{Seeds: m.Seeds, IsCluster: m.Formation.IsCluster, Brings: Belongings{Incarnation: m.self().Incarnation}}, m.Seeds
+	m.greetedAt = m.now
+	hello, most := Hello{IsCluster: m.Formation.IsCluster, Brings: Belongings{Incarnation: m.self().Incarnation}}, seedsPerGreeting
 	hello.HasData = m.local.Digest != "" || m.topology != nil && m.local.LogEnd > 0
 	hello.MayLeave = m.topology != nil && m.applied == foundingIndex && !m.local.Loading
 	switch {
 	case m.meeting != nil:
 		m.askToMeet(hello.Brings)
 		return
-	case m.topology == nil && len(seeds) == 0 && m.newStart == nil:
+	case m.topology == nil && len(m.Seeds) == 0 && m.newStart == nil:
 		m.foundAlone()
-	case m.topology != nil && len(seeds) > 0 && m.leader() != 0: // all to all would not scale
-		hello.Seeds, seeds = nil, seeds[m.greetings%len(seeds):][:1]
+	case m.topology != nil && m.leader() != 0:
+		most = 1
+	case m.topology == nil || hello.MayLeave:
+		hello.Seeds = m.Seeds
 	}
-	for _, seed := range seeds {
-		hello.Seed = seed
-		m.sendTo(seed, Message{Hello: new(hello)})
+	for range min(most, len(m.Seeds)) {
+		hello.Seed, m.nextSeed = m.Seeds[m.nextSeed], (m.nextSeed+1)%len(m.Seeds)
+		m.sendTo(hello.Seed, Message{Hello: new(hello)})
 	}
 }
 
@@ -101,7 +106,7 @@ func (m *Machine) takeAnswer(message *Message, isOurs bool) {
 		if last := m.answers[answer.Seed]; last == nil || last.Group == "" || last.From.ID != message.From.ID {
 			m.answers[answer.Seed] = message
 		}
-		if m.whyNotFound() == "" {
+		if first := m.answers[m.Seeds[0]]; first != nil && first.From.ID == m.Node.ID && m.whyNotFound() == "" {
 			m.found()
 		}
 	}

@@ -103,8 +103,9 @@ func (m *Machine) Begin(plan Plan) error {
 	} else if at := slices.IndexFunc(m.topology.Open, func(open OpenSlot) bool { return left.Has(open.Slot) }); at >= 0 {
 		return fmt.Errorf("hash slot %d is being moved with MIGRATE; wait for that", m.topology.Open[at].Slot)
 	}
+	assigned := m.topology.Assigned()
 	for _, transfer := range plan.Transfers {
-		if !m.topology.hasShard(transfer.To) || !transfer.Slots.Without(m.topology.Assigned().Without(m.topology.SlotsOf(transfer.To))).IsEmpty() {
+		if !m.topology.hasShard(transfer.To) || !transfer.Slots.Without(assigned.Without(m.topology.SlotsOf(transfer.To))).IsEmpty() {
 			return errors.New("slots have changed hands since the plan was made; try again")
 		}
 	}

@@ -118,8 +118,8 @@ func Start(config Config, saved Save, now time.Duration) (*Machine, error) {
 	if t := m.topology; t != nil && !m.Node.Witness && t.IsCluster != m.Formation.IsCluster {
 		return nil, errors.New(whyMismatched(t.IsCluster))
 	}
-	if m.spentEpoch = 0; m.shard() != nil {
-		m.spentEpoch = m.shard().Epoch
+	if m.spentEpoch = 0; m.topology != nil {
+		m.spentEpoch = m.topology.LastEpoch // not its shard's, as a node that has been removed has none until it is back
 	}
 	return m, nil
 }
@@ -133,6 +133,7 @@ func (m *Machine) Tick(now time.Duration, local Local) {
 		return
 	}
 	m.raft.Tick()
+	m.forgetOldProposals()
 	m.updateOwnRecord()
 	if m.leadership != nil {
 		m.lead()
@@ -245,8 +246,8 @@ func (m *Machine) adopt(next *Topology) {
 		before = m.shard()
 	}
 	was := m.self()
-	if m.topology = next; next.Node(m.Node.ID) != nil {
-		m.Node = m.Node.placedAs(next.Node(m.Node.ID))
+	if m.topology = next; next.lastRecordOf(m.Node.ID) != nil { // even once it is removed, or its incarnation would go back
+		m.Node = m.Node.placedAs(next.lastRecordOf(m.Node.ID))
 	}
 	switch shard := m.shard(); {
 	case shard == nil:

@@ -12,8 +12,9 @@ type peer struct {
 	beat    *Beat         // the latest, if any
 	heardAt time.Duration // or when it was first listened for
 
-	// Of a node that is not a voter, on Raft's leader:
-	fed                 uint64
+	// Of a node that is not a voter:
+	fed, applied        uint64
+	stuckSince          time.Duration // since when it has been heard to lack entries, and to get none
 	refedAt, snapshotAt time.Duration
 }
 

@@ -87,15 +87,16 @@ func swapIfBetter(a, b []Node, isSpare bool) (swapped bool) {
 
 // staffShards is the Raft leader's. It gives a spare to a shard that is short of a copy, and lets go of a lost copy once that has been made good.
 func (m *Machine) staffShards() {
-	t := m.topology
+	t, spares := m.topology, m.spares()
 	for index := range t.Shards {
 		shard := &t.Shards[index]
-		if t.Replicas == 0 || !t.IsInUse(index) || m.liveMember(shard.Primary) == nil {
+		// One that only awaits slots needs no primary to fill a new copy, and its plan would wait for ever.
+		if !t.IsInUse(index) || t.HoldsData(index) && (t.Replicas == 0 || m.liveMember(shard.Primary) == nil) {
 			continue
 		}
 		kept := slices.DeleteFunc(slices.Clone(t.CopiesOf(index)), func(node Node) bool { return m.isLost(node.ID) })
 		if len(kept) <= t.Replicas {
-			if spare, _ := SpreadOut(m.spares(), 1, kept...); len(spare) > 0 {
+			if spare, _ := SpreadOut(spares, 1, kept...); len(spare) > 0 {
 				_ = m.reassign(spare[0].ID, index, "that was short of one") // it is proposed again
 				return
 			}

@@ -1,10 +1,13 @@
 package control_test
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"redoubt/internal/control"
 )
@@ -28,8 +31,8 @@ func (w *world) expectWaiting(h *host, why string) {
 
 func (w *world) expectAlerts(count int) {
 	w.t.Helper()
-	if w.alerts != count {
-		w.t.Fatalf("there are %d alerts, not %d", w.alerts, count)
+	if len(w.alerts) != count {
+		w.t.Fatalf("there are %d alerts, not %d", len(w.alerts), count)
 	}
 }
 
@@ -131,7 +134,7 @@ func TestOnlyForcePromotesAStaleCopy(t *testing.T) {
 	w.run(time.Second)
 	w.expectRefusal(w.hosts[2].machine.Force(stale.id()), "a copy that is in sync is in reach")
 
-	w.cuts = [maxHosts][maxHosts]int{}
+	clear(w.cuts)
 	primary.wipe()
 	primary.start()
 	w.expectWaiting(stale, "redoubt failover --force")
@@ -149,13 +152,13 @@ func TestAPairWhoseOtherMemberIsGoneAdmitsTheThirdCopy(t *testing.T) {
 		w.expectNoFailover(time.Second)
 		gone := w.primary()
 		if !losesPrimary {
-			gone = w.hosts[3-gone.index-third.index]
+			gone = slices.DeleteFunc(gone.others(), func(h *host) bool { return h == third })[0]
 		}
 		gone.wipe()
 		third.start()
 		w.run(100 * ms)
 		w.awaitWrite(w.shard.Epoch, 2*time.Second)
-		if len(w.shard.InSync) < 2 || !w.shard.IsInSync(third.member) {
+		if len(w.shard.InSync) < 2 || !w.shard.IsInSync(third.duty.Self) {
 			t.Errorf("the in-sync set is %v", w.shard.InSync)
 		}
 	}
@@ -214,8 +217,8 @@ func TestRefoundGoesOnFromASurvivor(t *testing.T) {
 
 func TestRefoundIsRefusedDuringAnElection(t *testing.T) {
 	w := newGroup(t, 1, threeCopies)
-	for i := range w.hosts {
-		w.raftCut[i]++
+	for _, h := range w.hosts {
+		w.loseRaft(h)
 	}
 	w.run(2 * time.Second)
 	w.expectRefusal(w.replica().machine.Refound(), "a majority of the voters may be in reach")
@@ -244,4 +247,24 @@ func TestARemovedNodeStaysOutUntilItIsReadmitted(t *testing.T) {
 		w.must(w.primary(), w.primary().machine.Readmit(control.Node{ID: removed.id()}))
 		w.awaitHealth()
 	})
+}
+
+func TestAGroupThatWasSavedWithoutItsLastEpochGoesOn(t *testing.T) {
+	w := newGroup(t, 1, threeCopies)
+	w.primary().kill()
+	w.awaitWrite(2, time.Second)
+	w.startAll()
+	topology := *w.decided
+	topology.LastEpoch = 0
+	data, err := json.Marshal(&topology)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, h := range w.hosts {
+		h.kill()
+		snapshot := proto.CloneOf(h.saved.Snapshot)
+		snapshot.Data, snapshot.Metadata.Index, snapshot.Metadata.Term = data, h.saved.State.Commit, h.saved.State.Term
+		h.saved.Snapshot, h.saved.Entries = snapshot, nil
+	}
+	w.startAll()
 }

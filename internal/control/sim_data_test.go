@@ -10,8 +10,9 @@ import (
 // record is a client's write, or the start of an epoch. An offset counts records.
 type record struct {
 	epoch  uint64
-	writes int    // up to and with this one
-	sum    uint64 // of the log up to here
+	writes int       // up to and with this one
+	sum    uint64    // of the log up to here
+	slots  *contents // after it, in a cluster
 }
 
 // log is never changed in place, so a copy of the slice is a snapshot.
@@ -39,8 +40,8 @@ func (l log) forkWith(other log) int {
 	return end
 }
 
-func (h *host) append(epoch uint64, writes int) {
-	h.log = append(h.log, record{epoch, h.log.last().writes + writes, h.random.Uint64()})
+func (h *host) append(epoch uint64, writes int, slots *contents) {
+	h.log = append(h.log, record{epoch, h.log.last().writes + writes, h.random.Uint64(), slots})
 }
 
 // data is the part of a server that a Duty is given to.
@@ -64,6 +65,7 @@ type reply struct {
 	isWrite  bool
 	isLeased bool
 	floor    int // the writes that clients had been told of when the command was sent
+	slotReply
 }
 
 // dutyLag is mostly short. In bad weather it is as long as a message may take.
@@ -92,7 +94,7 @@ func (p *process) carryOut() {
 		return
 	}
 	h.note("%s: %s", h, describe(next))
-	if next.Role != p.duty.Role || next.Epoch != p.duty.Epoch || next.Primary != p.duty.Primary {
+	if next.Role != p.duty.Role || next.Self != p.duty.Self || next.Epoch != p.duty.Epoch || next.Primary != p.duty.Primary {
 		p.primary, p.replicas = nil, nil
 		p.held, p.hasBegun, p.dialledAt = nil, false, 0
 	}
@@ -114,14 +116,15 @@ func (p *process) work() {
 	case !p.hasBegun && h.diskFault == "":
 		h.checkNewLeader(p)
 		p.hasBegun = true
-		p.write(0)
+		p.write(0, h.log.last().slots)
 		p.machine.Began(p.duty.Epoch, int64(len(h.log)))
+		p.reroute()
 		p.work()
 	case !p.hasBegun:
 	case p.duty.Admission == control.Frozen:
 		p.machine.Frozen(p.duty.Epoch, p.duty.Turn, int64(len(h.log)))
 		p.obey()
-	case p.duty.Admission == control.Open:
+	case p.duty.Admission == control.Open && h.hasClients:
 		p.after(h.between(0, control.TickInterval), p.runCommand)
 	}
 	p.sync()
@@ -132,17 +135,25 @@ func (p *process) runCommand() {
 	if p.duty.Role != control.Lead || p.duty.Admission != control.Open || !p.hasBegun {
 		return
 	}
-	isWrite := h.diskFault == "" && !h.onlyReads && h.oneIn(2)
-	if isWrite {
-		p.write(1)
+	r := reply{isWrite: h.diskFault == "" && !h.onlyReads && h.oneIn(2), floor: p.ledger().acknowledged.last().writes}
+	after := h.log.last().slots
+	if h.formation.IsCluster {
+		if p.routes.served() == 0 {
+			return
+		}
+		r.slotReply, after = p.runOnSlot(r.isWrite)
 	}
-	p.held = append(p.held, reply{seen: h.log, isWrite: isWrite, floor: h.acknowledged.last().writes})
+	if r.isWrite {
+		p.write(1, after)
+	}
+	r.seen = h.log
+	p.held = append(p.held, r)
 	p.release()
 }
 
 // write sends a record to the replicas before it is on the leader's own disk.
-func (p *process) write(writes int) {
-	p.on.append(p.duty.Epoch, writes)
+func (p *process) write(writes int, slots *contents) {
+	p.on.append(p.duty.Epoch, writes, slots)
 	for _, l := range p.replicas {
 		l.stream()
 	}
@@ -170,13 +181,13 @@ func (p *process) hold() {
 	if p.on.isEverysec {
 		end = len(p.on.log)
 	}
-	switch epoch := p.duty.Epoch; {
+	switch epoch, self := p.duty.Epoch, p.duty.Self; {
 	case p.loads > 0:
 	case p.primary != nil:
 		p.primary.acknowledge(end)
 	case p.hasBegun:
 		p.after(0, func() {
-			p.machine.Acked(epoch, p.member, int64(end))
+			p.machine.Acked(epoch, self, int64(end))
 			p.obey()
 		})
 	}

@@ -16,7 +16,9 @@ type storm struct {
 }
 
 // A fault returns what mends it, or nil if it does not apply just now.
-var faults = []func(*storm, *host) (mend func()){
+type fault func(*storm, *host) (mend func())
+
+var faults = []fault{
 	func(_ *storm, h *host) func() { h.kill(); return h.start },
 	func(_ *storm, h *host) func() { h.cutPower(); return h.start },
 	func(_ *storm, h *host) func() { return h.pause() },
@@ -37,22 +39,30 @@ var faults = []func(*storm, *host) (mend func()){
 	(*storm).remove,
 }
 
-// strike aims half of the faults at the primary.
-func (s *storm) strike() {
+// anyVictim is a primary half of the time.
+func (s *storm) anyVictim() *host {
 	h := s.anyHost()
-	if primary := s.hostOf(s.shard.Primary.Node); primary != nil && s.oneIn(2) {
-		h = primary
+	if primary := s.hostOf(s.ledgerOf(h).shard.Primary.Node); primary != nil && s.oneIn(2) {
+		return primary
 	}
+	return h
+}
+
+func (s *storm) strike(kinds []fault, h *host) {
 	if h.process == nil {
 		return
 	}
-	if mend := faults[s.random.IntN(len(faults))](s, h); mend != nil {
-		s.faults++
-		s.after(s.between(0, []time.Duration{100 * ms, 700 * ms, 1500 * ms, 3000 * ms}[s.random.IntN(4)]), func() {
-			mend()
-			s.faults--
-		})
+	if mend := kinds[s.random.IntN(len(kinds))](s, h); mend != nil {
+		s.mendAfter(s.between(0, []time.Duration{100 * ms, 700 * ms, 1500 * ms, 3000 * ms}[s.random.IntN(4)]), mend)
 	}
+}
+
+func (s *storm) mendAfter(delay time.Duration, mend func()) {
+	s.faults++
+	s.after(delay, func() {
+		mend()
+		s.faults--
+	})
 }
 
 func (s *storm) someOf(hosts []*host) []*host {
@@ -99,12 +109,17 @@ func (s *storm) mayChangeMembers() bool { return s.removedAt == 0 && s.unsettled
 
 // wipe keeps within the promise: another copy is in sync, and cannot be about to be dropped.
 func (s *storm) wipe(h *host) func() {
-	copies := len(slices.DeleteFunc(slices.Clone(s.hosts), func(h *host) bool { return h.priority == witness }))
-	hasHeir := slices.ContainsFunc(s.shard.InSync, func(member control.Member) bool {
-		other := s.hostOf(member.Node)
-		return other != nil && other != h && other.identity.Member == member
+	if !s.mayChangeMembers() || s.decided == nil || s.decided.Node(h.id()) == nil {
+		return nil
+	}
+	index := s.decided.Node(h.id()).Shard
+	shard := &s.shards[index].shard
+	hasHeir := slices.ContainsFunc(shard.InSync, func(member control.Member) bool {
+		other := s.holderOf(member)
+		return other != nil && other != h
 	})
-	if !s.mayChangeMembers() || !hasHeir || copies < 3 && s.shard.Primary.Node == h.id() {
+	keepsTwo := len(s.decided.CopiesOf(index)) >= 3 && (!s.formation.IsCluster || len(shard.InSync) >= 3)
+	if s.decided.IsInUse(index) && (!hasHeir || !keepsTwo && shard.Primary.Node == h.id()) {
 		return nil
 	}
 	h.wipe()
@@ -133,7 +148,7 @@ func (s *storm) handOver(h *host) func() {
 	if s.oneIn(2) {
 		target = s.anyHost().id()
 	}
-	s.command(h, "a planned failover", func(m *control.Machine) error { return m.HandOver(0, target) })
+	s.command(h, "a planned failover", func(m *control.Machine) error { return m.HandOver(m.Node.Shard, target) })
 	return nil
 }
 

@@ -15,10 +15,13 @@ type host struct {
 	*world
 	*process // nil while none runs
 	disk
-	index         int
 	name, address string
+	zone          string
 	priority      int
+	peers         []string // if not all the hosts
+	hasClients    bool
 
+	raftCuts   int    // Raft's messages to it are lost while this is above zero
 	diskStalls int    // no write is finished while this is above zero
 	diskFault  string // the log takes nothing
 }
@@ -33,9 +36,9 @@ type disk struct {
 
 // process is a run of the server.
 type process struct {
-	on      *host
-	machine *control.Machine
-	member  control.Member
+	on       *host
+	machine  *control.Machine
+	topology *control.Topology // the last that has been checked
 
 	clockOffset time.Duration
 	clockRate   float64
@@ -46,6 +49,7 @@ type process struct {
 	duties int // how often that has changed
 	gate   control.Gate
 	data
+	slotWork
 }
 
 func (h *host) String() string     { return h.name }
@@ -56,6 +60,9 @@ func (h *host) others() []*host {
 }
 
 func (h *host) seeds() (seeds []string) {
+	if h.peers != nil {
+		return h.peers
+	}
 	for _, peer := range h.hosts {
 		if h.seedsByName {
 			seeds = append(seeds, peer.name)
@@ -75,11 +82,12 @@ func (h *host) start() {
 	}
 	h.identity, h.synced = h.identity.AtBoot(h.isEverysec), len(h.log)
 	h.note("%s starts at %s, in incarnation %d, with %d records", h, h.address, h.identity.Incarnation, len(h.log))
-	p := &process{on: h, member: h.identity.Member, clockRate: 0.95 + h.random.Float64()/10}
+	p := &process{on: h, clockRate: 0.95 + h.random.Float64()/10}
 	p.clockOffset = h.between(ms, time.Hour) - p.clock()
 	var err error
 	p.machine, err = control.Start(control.Config{
-		Identity: h.identity, Node: control.Node{Address: h.address, Witness: h.priority == witness}, Seeds: h.seeds(),
+		Identity: h.identity, Node: control.Node{Address: h.address, Zone: h.zone, Witness: h.priority == witness}, Seeds: h.seeds(),
+		Formation: h.formation, ReplaceAfter: h.replaceAfter,
 		NewGroup: func() string { return fmt.Sprintf("%08x", h.random.Uint32()) },
 		WallTime: func() time.Time { return time.Unix(0, int64(h.now)).UTC() },
 	}, h.saved, p.clock())
@@ -181,6 +189,7 @@ func (p *process) tick() {
 	p.machine.Tick(p.clock(), local)
 	p.obey()
 	p.work()
+	p.tendSlots()
 	p.after(time.Duration(float64(control.TickInterval)/p.clockRate), p.tick)
 }
 
@@ -188,7 +197,11 @@ func (p *process) tick() {
 func (p *process) obey() {
 	h, gate := p.on, p.machine.Gate()
 	h.checkGate(p, gate)
-	h.checkDecisions(p.machine.Topology())
+	if t := p.machine.Topology(); t != p.topology {
+		p.topology = t
+		h.checkDecisions(t)
+		p.rerouteSoon()
+	}
 	p.gate = gate
 	p.release()
 	envelopes := p.machine.TakeMessages()
@@ -201,6 +214,7 @@ func (p *process) obey() {
 	if duty := p.machine.Duty(); duty != p.wanted {
 		p.wanted, p.duties = duty, p.duties+1
 		number := p.duties
+		h.shardOf[duty.Epoch] = p.machine.Node.Shard
 		p.after(h.dutyLag(), func() { p.assign(duty, number) })
 	}
 }
@@ -223,6 +237,9 @@ func (p *process) save(save *control.Save) {
 }
 
 func (d *disk) keep(save *control.Save) {
+	if save.NewID != 0 {
+		d.identity.Node = save.NewID
+	}
 	entries := slices.Clone(d.saved.Entries)
 	if save.Snapshot != nil {
 		d.saved.Snapshot = save.Snapshot

@@ -13,6 +13,7 @@ const redialInterval = 10 * ms
 type link struct {
 	leader, replica *process
 	epoch           uint64
+	member          control.Member // the replica
 
 	isBroken   bool
 	isAccepted bool
@@ -39,7 +40,7 @@ func (p *process) dial() {
 	}
 	p.primary, p.dialledAt = nil, h.now
 	if to := h.resolve(p.duty.Primary); to != nil && to.process != nil {
-		l := &link{leader: to.process, replica: p, epoch: p.duty.Epoch}
+		l := &link{leader: to.process, replica: p, epoch: p.duty.Epoch, member: p.duty.Self}
 		p.primary = l
 		l.carry(p, l.leader, &l.up, l.accept)
 	}
@@ -53,6 +54,9 @@ func (l *link) accept() {
 	}
 	leader.replicas = slices.DeleteFunc(leader.replicas, func(old *link) bool { return old.replica.on == l.replica.on })
 	leader.replicas, l.isAccepted = append(leader.replicas, l), true
+	if w, held := leader.on.world, l.replica.on.log; len(held) > 0 && held.forkWith(leader.on.log) == 0 {
+		l.down = w.now + w.between(5*ms, 150*ms) // a full sync
+	}
 	l.stream()
 }
 
@@ -85,7 +89,7 @@ func (l *link) receive(sent log) {
 func (l *link) acknowledge(end int) {
 	if l.isLevel {
 		l.carry(l.replica, l.leader, &l.up, func() {
-			l.leader.machine.Acked(l.epoch, l.replica.member, int64(end))
+			l.leader.machine.Acked(l.epoch, l.member, int64(end))
 			l.leader.obey()
 		})
 	}

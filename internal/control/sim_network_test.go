@@ -1,18 +1,22 @@
 package control_test
 
 import (
+	"slices"
 	"time"
 
 	"redoubt/internal/control"
 )
 
-const maxHosts = 8
-
 // network counts the faults on each path, so that they can overlap.
 type network struct {
-	cuts    [maxHosts][maxHosts]int
-	raftCut [maxHosts]int // only Raft's messages to a host are lost
+	cuts    map[[2]*host]int
 	weather weather
+	lastAt  map[string]*host // spares a search among thousands
+	tap     func(from, to *host, message *control.Message)
+}
+
+func newNetwork() network {
+	return network{cuts: make(map[[2]*host]int), lastAt: make(map[string]*host)}
 }
 
 // weather is what befalls messages on any path. The zero value is a good local network.
@@ -26,7 +30,7 @@ func (w *world) cut(from *host, to ...*host) (mend func()) {
 	w.note("FAULT nothing passes from %s to %s", from, to)
 	add := func(n int) {
 		for _, h := range to {
-			w.cuts[from.index][h.index] += n
+			w.cuts[[2]*host{from, h}] += n
 		}
 	}
 	add(1)
@@ -51,10 +55,10 @@ func (w *world) separate(h *host, from ...*host) (mend func()) {
 
 func (w *world) loseRaft(h *host) func() {
 	w.note("FAULT Raft's messages to %s are lost", h)
-	w.raftCut[h.index]++
+	h.raftCuts++
 	return func() {
 		w.note("Raft's messages reach %s", h)
-		w.raftCut[h.index]--
+		h.raftCuts--
 	}
 }
 
@@ -66,7 +70,7 @@ func inTurn(steps ...func()) func() {
 	}
 }
 
-func (w *world) isCut(from, to *host) bool { return from != to && w.cuts[from.index][to.index] > 0 }
+func (w *world) isCut(from, to *host) bool { return from != to && w.cuts[[2]*host{from, to}] > 0 }
 
 func (w *world) latency() time.Duration {
 	if w.random.Float64() < w.weather.late {
@@ -76,10 +80,13 @@ func (w *world) latency() time.Duration {
 }
 
 func (w *world) resolve(address string) *host {
-	for _, h := range w.hosts {
-		if h.address == address || h.name == address {
-			return h
-		}
+	isThere := func(h *host) bool { return h != nil && (h.address == address || h.name == address) }
+	if h := w.lastAt[address]; isThere(h) {
+		return h
+	}
+	if at := slices.IndexFunc(w.hosts, isThere); at >= 0 {
+		w.lastAt[address] = w.hosts[at]
+		return w.hosts[at]
 	}
 	return nil
 }
@@ -88,7 +95,7 @@ func (w *world) resolve(address string) *host {
 func (w *world) post(from *host, envelope *control.Envelope) {
 	deliver := func() {
 		to := w.resolve(envelope.Address)
-		if to == nil || to.process == nil || w.isCut(from, to) || envelope.Message.Raft != nil && w.raftCut[to.index] > 0 {
+		if to == nil || to.process == nil || w.isCut(from, to) || envelope.Message.Raft != nil && to.raftCuts > 0 {
 			return
 		}
 		p := to.process
@@ -96,6 +103,9 @@ func (w *world) post(from *host, envelope *control.Envelope) {
 			p.machine.Receive(p.clock(), &envelope.Message)
 			p.obey()
 		})
+	}
+	if w.tap != nil {
+		w.tap(from, w.resolve(envelope.Address), &envelope.Message)
 	}
 	if w.random.Float64() >= w.weather.lost {
 		w.after(w.latency(), deliver)

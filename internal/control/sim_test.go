@@ -46,26 +46,32 @@ func simulate(t *testing.T, seed uint64) *world {
 	s.isEverysec, s.seedsByName = s.oneIn(4), s.oneIn(2)
 	s.note("everysec %t, seeds by name %t, priorities %v", s.isEverysec, s.seedsByName, layouts[seed%uint64(len(layouts))])
 	s.found()
+	s.rage(faults)
+	return s.world
+}
+
+// rage strikes for some seconds, mends all, and demands health.
+func (s *storm) rage(kinds []fault) {
 	for pace, end := s.between(200*ms, 1500*ms), s.now+6*time.Second; s.now < end; s.run(s.between(0, pace)) {
-		s.strike()
+		s.strike(kinds, s.anyVictim())
 	}
+	s.ambush = nil
 	for s.faults > 0 {
 		s.run(10 * ms)
 	}
 	s.run(300 * ms) // for the last hosts to start
 	s.note("all is mended")
 	s.awaitHealth()
-	return s.world
 }
 
 func (s *storm) found() {
 	founder, holder := s.hosts[0], s.anyHost()
 	if holder.priority != witness && s.oneIn(3) {
 		holder.fill()
-		s.acknowledged = holder.log
+		s.acknowledgeAllOf(holder)
 	}
 	s.startInAnyOrder()
-	if len(founder.log) == 0 && s.oneIn(4) {
+	if isOnlyCopy := s.formation.IsCluster && s.formation.Replicas == 0; len(founder.log) == 0 && !isOnlyCopy && s.oneIn(4) {
 		mend := s.spoilWeather(nil)
 		for end := s.now + 3*time.Second; s.now < end && founder.saved.Snapshot == nil; {
 			s.run(ms)
@@ -83,7 +89,11 @@ func (s *storm) found() {
 func (h *host) fill() {
 	const writes = 5
 	for range writes {
-		h.append(0, 1)
+		slots := h.log.last().slots
+		if h.formation.IsCluster {
+			slots = slots.written(h.random.IntN(slotCount), h.random)
+		}
+		h.append(0, 1, slots)
 	}
 	h.log, h.synced = h.log.upTo(writes), writes
 }
@@ -94,7 +104,8 @@ func TestSimulation(t *testing.T) {
 
 func TestASeedGivesTheSameRunTwice(t *testing.T) {
 	forSeeds(t, 9, func(t *testing.T, seed uint64) {
-		first, second := simulate(t, seed), simulate(t, seed)
+		run := []func(*testing.T, uint64) *world{simulate, simulateCluster}[seed%2]
+		first, second := run(t, seed), run(t, seed)
 		if !slices.Equal(first.trace, second.trace) || first.steps != second.steps || first.acknowledged.last() != second.acknowledged.last() {
 			t.Errorf("one run took %d steps, and the other %d", first.steps, second.steps)
 		}

@@ -36,9 +36,14 @@ type world struct {
 	steps  int
 	trace  []string
 
-	hosts       []*host
-	isEverysec  bool
-	seedsByName bool // peers are listed by names that follow a host from address to address
+	hosts        []*host
+	isEverysec   bool
+	seedsByName  bool // peers are listed by names that follow a host from address to address
+	formation    control.Formation
+	replaceAfter time.Duration
+	watched      []*host // have clients, and are checked against each other
+	// ambush is told of each step of a move, so that faults can be aimed at it.
+	ambush func(step string, source, target *host)
 	network
 	ledger
 }
@@ -46,10 +51,9 @@ type world struct {
 // newWorld returns hosts that have not been started.
 func newWorld(t *testing.T, seed uint64, priorities layout) *world {
 	cryptotest.SetGlobalRandom(t, seed) // for Raft's time-outs
-	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), ledger: ledger{leaders: make(map[uint64]*process)}}
-	for i, priority := range priorities {
-		name := string(rune('a' + i))
-		w.hosts = append(w.hosts, &host{world: w, index: i, name: name, address: name + ":1", priority: priority})
+	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), network: newNetwork(), ledger: newLedger()}
+	for _, priority := range priorities {
+		w.addHost(priority)
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -57,6 +61,16 @@ func newWorld(t *testing.T, seed uint64, priorities layout) *world {
 		}
 	})
 	return w
+}
+
+func (w *world) addHost(priority int) *host {
+	name := string(rune('a' + len(w.hosts)%26))
+	if len(w.hosts) >= 26 {
+		name += fmt.Sprint(len(w.hosts) / 26)
+	}
+	h := &host{world: w, name: name, address: name + ":1", priority: priority, hasClients: true}
+	w.hosts, w.watched = append(w.hosts, h), append(w.watched, h)
+	return h
 }
 
 // newGroup returns a healthy group under load.
@@ -148,13 +162,13 @@ func (w *world) note(format string, args ...any) {
 
 func (w *world) noteViews() {
 	for _, h := range w.hosts {
-		if h.process == nil {
+		if h.process == nil || !h.hasClients {
 			continue
 		}
 		view := h.machine.View()
 		w.note("%s is %v in group %q, under Raft's leader %v, with %d records: %q", h, view.Self, view.Group, view.Leader, len(h.log), view.Problems)
 		for _, n := range view.Nodes {
-			w.note("    %v at %s: voter %t, live %t, in sync %t", n.ID, n.Address, n.IsVoter, n.IsLive, n.IsInSync)
+			w.note("    %v at %s: shard %d, voter %t, live %t, in sync %t", n.ID, n.Address, n.Shard, n.IsVoter, n.IsLive, n.IsInSync)
 		}
 	}
 }

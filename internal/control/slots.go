@@ -178,10 +178,15 @@ func (s *Slots) findMove(matches func(*Move) bool) *Move {
 // assign also ends all else that was under way for the slots.
 func (s *Slots) assign(slots hashslot.Set, to int) {
 	var owners []Span
-	for slot := range hashslot.Count {
-		owner := to
-		if !slots.Has(slot) {
-			owner = s.OwnerOf(slot)
+	for slot, rest := 0, s.Owners; slot < hashslot.Count; slot++ {
+		for len(rest) > 0 && rest[0].Last < slot {
+			rest = rest[1:]
+		}
+		owner := NoShard
+		if slots.Has(slot) {
+			owner = to
+		} else if len(rest) > 0 && rest[0].First <= slot {
+			owner = rest[0].Shard
 		}
 		if last := len(owners) - 1; last >= 0 && owners[last].Shard == owner && owners[last].Last == slot-1 {
 			owners[last].Last = slot

@@ -6,12 +6,26 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// Each mutant takes one rule out of a copy of the source, in which MUTANT tells whether it is that one's turn.
-var mutants = []struct{ name, file, from, to string }{
+// A mutant takes one rule out of a copy of the source, in which MUTANT tells whether it is that one's turn.
+type mutant struct{ name, file, from, to string }
+
+var clusterMutants = []mutant{
+	{"wait_for_the_abort", "moves.go", "d != nil && d.end == nil {\n\t\td.isSealed, d.end", "d != nil && (MUTANT || d.end == nil) {\n\t\td.isSealed, d.end"},
+	{"epochs_of_a_move", "change.go", "return next.Shards[move.From].Epoch != move.FromEpoch || next.Shards[move.To].Epoch != move.ToEpoch",
+		"return !MUTANT && (next.Shards[move.From].Epoch != move.FromEpoch || next.Shards[move.To].Epoch != move.ToEpoch)"},
+	{"incarnation_of_a_reassigned_node", "change.go", "to, node.Reassignments+1\n", `to, node.Reassignments+1
+		if MUTANT {
+			node.Reassignments--
+		}
+	`},
+}
+
+var groupMutants = []mutant{
 	{
 		"fencing_of_echoes", "beats.go", "	case shard == nil || !m.isMate(from.ID) ||",
 		`	case MUTANT && shard != nil && beat.Epoch < shard.Epoch && beat.Echo == 0:
@@ -47,7 +61,7 @@ func buildMutants(t *testing.T) (binary string) {
 		return path
 	}
 	copies["mutant.go"] = write("mutant.go", []byte(`package control; import "os"; var mutant = os.Getenv("MUTANT")`))
-	for _, m := range mutants {
+	for _, m := range slices.Concat(groupMutants, clusterMutants) {
 		path, isCopied := copies[m.file]
 		if !isCopied {
 			path = m.file
@@ -73,9 +87,13 @@ func buildMutants(t *testing.T) (binary string) {
 
 func TestTheSimulationHasTeeth(t *testing.T) {
 	binary, violation := buildMutants(t), regexp.MustCompile(`seed=\d+ .*\n.*VIOLATION.*`)
-	for _, m := range mutants {
+	for _, m := range slices.Concat(groupMutants, clusterMutants) {
 		t.Run(m.name, func(t *testing.T) {
-			run := exec.CommandContext(t.Context(), binary, "-test.run=^TestSimulation$", "-test.failfast")
+			test := "TestSimulation"
+			if slices.Contains(clusterMutants, m) {
+				test = "TestClusterSimulation"
+			}
+			run := exec.CommandContext(t.Context(), binary, "-test.run=^"+test+"$", "-test.failfast")
 			run.Env = append(os.Environ(), "MUTANT="+m.name)
 			output, err := run.CombinedOutput()
 			found := violation.Find(output)

@@ -112,6 +112,9 @@ func (t *Topology) UnmarshalJSON(encoded []byte) error {
 	if err := json.Unmarshal(encoded, (*fields)(t)); err != nil {
 		return err
 	}
+	for i := range t.Shards { // a group that was saved before there were clusters has no LastEpoch
+		t.LastEpoch = max(t.LastEpoch, t.Shards[i].Epoch)
+	}
 	if !t.index() {
 		return errors.New("the topology names a shard or a slot that does not exist")
 	}
@@ -144,12 +147,20 @@ func (t *Topology) hasShard(index int) bool { return 0 <= index && index < len(t
 
 func hasID(id NodeID) func(Node) bool { return func(n Node) bool { return n.ID == id } }
 
-func (t *Topology) nameOf(id NodeID) string {
+// lastRecordOf is Node for one that may have been removed.
+func (t *Topology) lastRecordOf(id NodeID) *Node {
 	if node := t.Node(id); node != nil {
-		return node.Address
+		return node
 	}
 	if at := slices.IndexFunc(t.Banned, hasID(id)); at >= 0 {
-		return t.Banned[at].Address
+		return &t.Banned[at]
+	}
+	return nil
+}
+
+func (t *Topology) nameOf(id NodeID) string {
+	if node := t.lastRecordOf(id); node != nil {
+		return node.Address
 	}
 	return "node " + id.String()
 }
