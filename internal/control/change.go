@@ -33,7 +33,8 @@ type shardChange struct {
 
 // applied returns the topology after a change, which is the same one if the change does not hold.
 func (t *Topology) applied(c *change) *Topology {
-	next, holds := *t, false
+	var holds bool
+	next := *t
 	next.Shards = slices.Clone(t.Shards)
 	switch {
 	case c.Shard != nil:

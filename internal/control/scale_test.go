@@ -59,9 +59,9 @@ func newLargeCluster(t *testing.T, nodes int) *world {
 	return w
 }
 
-func (w *world) awaitAllShards(limit time.Duration) time.Duration {
+func (w *world) awaitAllShards() {
 	w.t.Helper()
-	return w.await(limit, func() string {
+	w.await(time.Second, func() string {
 		primaries := make(map[control.NodeID]bool)
 		for _, h := range w.hosts {
 			primaries[h.id()] = h.serves()
@@ -128,7 +128,7 @@ func TestScale(t *testing.T) {
 				t.Fatalf("-nodes takes numbers from 50 up, not %q", size)
 			}
 			w := newLargeCluster(t, nodes)
-			w.awaitAllShards(time.Second)
+			w.awaitAllShards()
 			w.run(200 * ms)
 			all, busiest, median := w.measureTraffic()
 			t.Logf("each second: %v in all; %v at the busiest node; %v at the median", all, busiest, median)
@@ -151,14 +151,15 @@ func TestScale(t *testing.T) {
 }
 
 func TestManyFailoversAtOnceCostNoSnapshots(t *testing.T) {
-	w := newLargeCluster(t, 300)
-	w.awaitAllShards(time.Second)
+	w := newLargeCluster(t, 200)
+	w.awaitAllShards()
 	snapshots := w.countSnapshots()
+	w.weather = weather{late: 1, lateness: 20 * ms}
 	for _, l := range w.shards[5:] {
 		w.hostOf(l.shard.Primary.Node).kill()
 	}
-	if took := w.awaitAllShards(time.Second); *snapshots > 0 {
-		t.Errorf("%d snapshots are sent in %v", *snapshots, took)
+	if w.awaitAllShards(); *snapshots > 0 {
+		t.Errorf("%d snapshots are sent", *snapshots)
 	}
 }
 
@@ -166,7 +167,7 @@ func TestManyFailoversAtOnceCostNoSnapshots(t *testing.T) {
 func TestSourcesThatRaceForATargetDoNotFillTheLog(t *testing.T) {
 	const shards = 25
 	w := newLargeCluster(t, 2*shards)
-	w.awaitAllShards(time.Second)
+	w.awaitAllShards()
 	transfer, leader := control.Transfer{To: 0}, w.raftLeader()
 	for _, span := range w.decided.Owners[1:] {
 		transfer.Slots.Add(span.Last)

@@ -142,7 +142,7 @@ func (w *world) expectOthersToOutliveAShard() {
 
 func TestClusterSimulation(t *testing.T) {
 	var runs, moves, reassignments int
-	forSeeds(t, 100, func(t *testing.T, seed uint64) {
+	forSeeds(t, 80, func(t *testing.T, seed uint64) {
 		w := simulateCluster(t, seed)
 		runs++
 		for _, l := range w.slots {

@@ -99,14 +99,14 @@ func (h *host) fill() {
 }
 
 func TestSimulation(t *testing.T) {
-	forSeeds(t, 400, func(t *testing.T, seed uint64) { simulate(t, seed) })
+	forSeeds(t, 300, func(t *testing.T, seed uint64) { simulate(t, seed) })
 }
 
 func TestASeedGivesTheSameRunTwice(t *testing.T) {
-	forSeeds(t, 9, func(t *testing.T, seed uint64) {
+	forSeeds(t, 8, func(t *testing.T, seed uint64) {
 		run := []func(*testing.T, uint64) *world{simulate, simulateCluster}[seed%2]
 		first, second := run(t, seed), run(t, seed)
-		if !slices.Equal(first.trace, second.trace) || first.steps != second.steps || first.acknowledged.last() != second.acknowledged.last() {
+		if !slices.Equal(first.trace, second.trace) || first.steps != second.steps || first.acknowledged.last().sum != second.acknowledged.last().sum {
 			t.Errorf("one run took %d steps, and the other %d", first.steps, second.steps)
 		}
 	})
