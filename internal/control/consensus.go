@@ -181,7 +181,7 @@ func (m *Machine) configure(config *raftpb.ConfState) {
 }
 
 // takeSnapshotIfDue also follows each change of voters, since a node refuses a snapshot that does not name it.
-// It keeps some entries for the followers that they are on their way to.
+// It keeps as many entries as a failover of every shard makes, or each follower that missed one of those would be sent a snapshot.
 func (m *Machine) takeSnapshotIfDue(applied []*raftpb.Entry) (err error) {
 	last, _ := m.storage.Snapshot() // never fails
 	if m.applied < last.GetMetadata().GetIndex()+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
@@ -190,8 +190,9 @@ func (m *Machine) takeSnapshotIfDue(applied []*raftpb.Entry) (err error) {
 	if m.compact, err = m.storage.CreateSnapshot(m.applied, m.config, encodeJSON(m.topology)); err != nil {
 		return err
 	}
-	if first, _ := m.storage.FirstIndex(); m.applied >= first+entriesPerSnapshot/2 {
-		return m.storage.Compact(m.applied - entriesPerSnapshot/2)
+	kept := uint64(entriesPerSnapshot/2 + len(m.topology.Nodes))
+	if first, _ := m.storage.FirstIndex(); m.applied >= first+kept {
+		return m.storage.Compact(m.applied - kept)
 	}
 	return nil
 }

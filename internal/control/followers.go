@@ -39,7 +39,6 @@ func (m *Machine) refeed(id NodeID, p *peer, wasSilent bool) {
 }
 
 // feed speaks in the follower's term if that is higher, since nobody would hear its protest. What is committed holds in any.
-// It sends a snapshot only to one that is stuck, or a burst of entries that are on their way would cost one for each follower.
 func (m *Machine) feed(id NodeID, p *peer, after uint64) {
 	after = min(after, m.applied)
 	message := &raftpb.Message{From: new(uint64(m.raftLeader())), To: new(uint64(id)), Term: new(max(m.raft.BasicStatus().GetTerm(), p.beat.Term))}
@@ -49,7 +48,7 @@ func (m *Machine) feed(id NodeID, p *peer, after uint64) {
 			message.Entries, _ = m.storage.Entries(after+1, m.applied+1, maxMessageBytes) // it has them, as it has the one before
 		}
 		p.fed = after + uint64(len(message.GetEntries()))
-	} else if m.now-p.stuckSince >= silence && (p.snapshotAt == 0 || m.now-p.snapshotAt >= snapshotInterval) {
+	} else if p.snapshotAt == 0 || m.now-p.snapshotAt >= snapshotInterval {
 		message.Type, message.Snapshot = new(raftpb.MsgSnap), m.snapshot()
 		message.Snapshot.Metadata.ConfState.Learners = []uint64{uint64(id)} // or Raft would refuse it
 		p.fed, p.snapshotAt = m.applied, m.now

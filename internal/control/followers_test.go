@@ -43,7 +43,7 @@ func (w *world) awaitLevel(h *host) {
 }
 
 func TestAFollowerCatchesUpByEntriesOrByOneSnapshot(t *testing.T) {
-	for missed, want := range map[int]int{20: 0, 250: 1} {
+	for missed, want := range map[int]int{20: 0, 260: 1} {
 		w := newClusterWorld(t, 1, shape{6, 3, 3, 1}).startAll()
 		follower, snapshots := w.hostsThat(false)[0], w.countSnapshots()
 		follower.kill()
