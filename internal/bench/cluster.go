@@ -105,7 +105,7 @@ func (c *cluster) awaitFormed(ctx context.Context) error {
 
 func (c *cluster) agreesThatTargetOwns(ctx context.Context, slots hashslot.Set) (bool, error) {
 	for _, s := range c.servers {
-		spans, err := s.client.ClusterSlots(ctx).Result()
+		spans, err := s.client.ClusterSlots(ctx).Result() //nolint:staticcheck // it is what the writer's client routes by
 		missing := slots
 		for _, span := range spans {
 			if len(span.Nodes) > 0 && span.Nodes[0].ID == c.ids[sources] {
