@@ -1,11 +1,15 @@
 package control
 
-import "slices"
+import (
+	"hash/crc32"
+	"slices"
+)
 
 func (m *Machine) ownBeat() *Beat {
 	beat := &Beat{Local: m.local, Incarnation: m.self().Incarnation, Boot: m.Identity.Boot, SentAt: m.now, Leaving: m.leaving}
 	status := m.raft.BasicStatus()
 	beat.Leader, beat.Term, beat.Applied, beat.Layout = NodeID(status.Lead), status.GetTerm(), m.applied, m.topology.Layout
+	beat.Sum = m.hearsay.Sum
 	shard := m.shard()
 	if shard == nil {
 		return beat
@@ -28,13 +32,12 @@ func (m *Machine) ownBeat() *Beat {
 	return beat
 }
 
-// fullBeat is ownBeat as it is sent.
-func (m *Machine) fullBeat() *Beat {
-	beat := m.ownBeat()
-	if beat.Leader == m.Node.ID && len(m.topology.Nodes) > len(m.config.GetVoters()) {
-		beat.Hearsay = m.gatherHearsay()
+func (m *Machine) sendBeat(to NodeID, beat *Beat) {
+	if last := m.heard(to); beat.Leader == m.Node.ID && last != nil && last.Sum != beat.Sum {
+		beat = new(*beat)
+		beat.Hearsay = m.hearsay
 	}
-	return beat
+	m.send(to, Message{Beat: beat})
 }
 
 // gist is the part of a beat that a decision may be waiting for.
@@ -48,7 +51,10 @@ type gist struct {
 // beat reaches the other copies of the shard, and from a voter the other voters. Between a voter and
 // the rest it goes less often unless there is news. Nobody else hears it, so traffic grows only as the nodes do.
 func (m *Machine) beat() {
-	beat, isVoter := m.fullBeat(), m.isVoter(m.Node.ID)
+	if m.raftLeader() == m.Node.ID && len(m.topology.Nodes) > len(m.config.GetVoters()) {
+		m.hearsay = m.gatherHearsay()
+	}
+	beat, isVoter := m.ownBeat(), m.isVoter(m.Node.ID)
 	gist := gist{beat.Epoch, beat.Leader, beat.Resigns, beat.Suspects, beat.Serves, beat.couldLead()}
 	goesFar := m.now-m.farBeatAt >= farBeatInterval || gist != m.gist
 	if m.beatAt, m.gist = m.now, gist; goesFar {
@@ -56,7 +62,7 @@ func (m *Machine) beat() {
 	}
 	send := func(to NodeID) {
 		if to != m.Node.ID {
-			m.send(to, Message{Beat: beat})
+			m.sendBeat(to, beat)
 		}
 	}
 	for _, id := range m.config.GetVoters() {
@@ -93,19 +99,24 @@ func (m *Machine) gatherHearsay() (hearsay Hearsay) {
 			hearsay.Down = append(hearsay.Down, index)
 		}
 	}
+	if !hearsay.isEmpty() {
+		hearsay.Sum = crc32.ChecksumIEEE(encodeJSON(hearsay)) | 1
+	}
 	return hearsay
 }
+
+func (h *Hearsay) isEmpty() bool { return len(h.Silent)+len(h.Down) == 0 }
 
 func (m *Machine) hear(from Node, beat *Beat) {
 	p, wasSilent := m.peer(from.ID), m.heard(from.ID) == nil
 	if last := p.beat; last != nil && (beat.Boot < last.Boot || beat.Boot == last.Boot && beat.SentAt < last.SentAt) {
 		return
 	}
-	if p.beat, p.heardAt = beat, m.now; beat.Leader == from.ID && from.ID == m.raftLeader() {
+	if p.beat, p.heardAt = beat, m.now; beat.Leader == from.ID && from.ID == m.raftLeader() && (beat.Sum == 0 || !beat.isEmpty()) {
 		m.hearsay = beat.Hearsay
 	}
-	if beat.Leader == from.ID && beat.Applied > m.applied && !m.isVoter(from.ID) { // it has become a voter since this node last heard
-		m.send(from.ID, Message{Beat: m.fullBeat()})
+	if beat.Leader == from.ID && beat.Applied > m.applied && !m.isVoter(from.ID) && !m.isMate(from.ID) {
+		m.sendBeat(from.ID, m.ownBeat()) // it has become a voter in this node's absence, and feeds only those that it hears
 	}
 	if m.refeed(from.ID, p, wasSilent); m.topology.Node(from.ID) == nil {
 		if refusal := m.considerJoining(from, &Hello{Brings: Belongings{Incarnation: beat.Incarnation}}); refusal != "" {
@@ -118,11 +129,11 @@ func (m *Machine) hear(from Node, beat *Beat) {
 	case m.leadership != nil:
 		m.takeEcho(Member{from.ID, beat.Incarnation}, beat.Echo)
 		if beat.Echo == 0 { // it has just taken up the epoch, and the lease need not wait for the next beat
-			m.send(from.ID, Message{Beat: m.fullBeat()})
+			m.sendBeat(from.ID, m.ownBeat())
 		}
 	case slices.Contains(beat.Unheard, m.Node.ID): // an echo would only put off the time when this node may serve
 	case from.ID == shard.Primary.Node && beat.Resigns != restarted && beat.SentAt > m.echo:
 		m.echo, m.echoedAt = beat.SentAt, m.now
-		m.send(from.ID, Message{Beat: m.fullBeat()})
+		m.sendBeat(from.ID, m.ownBeat())
 	}
 }

@@ -40,10 +40,11 @@ func (s *Save) IsEmpty() bool { return s.Snapshot == nil && len(s.Entries) == 0 
 // consensus is the Machine's use of Raft. An entry is applied only once the disk
 // says that it is committed, so that a restarted node knows every epoch that it acted on.
 type consensus struct {
-	raft    *raft.RawNode
-	storage *raft.MemoryStorage
-	config  *raftpb.ConfState
-	applied uint64
+	raft          *raft.RawNode
+	storage       *raft.MemoryStorage
+	config        *raftpb.ConfState
+	applied       uint64
+	snapshotIndex uint64 // which the storage would tell only with a copy of the snapshot
 	// isLayoutPending says that a change of the layout has been taken in since an entry was last applied.
 	isLayoutPending bool
 
@@ -123,6 +124,7 @@ func (m *Machine) store(save *Save) error {
 			return err
 		}
 		m.applied = save.Snapshot.GetMetadata().GetIndex()
+		m.snapshotIndex = m.applied
 		m.configure(save.Snapshot.GetMetadata().GetConfState())
 		m.adopt(topology)
 	}
@@ -183,10 +185,10 @@ func (m *Machine) configure(config *raftpb.ConfState) {
 // takeSnapshotIfDue also follows each change of voters, since a node refuses a snapshot that does not name it.
 // It keeps as many entries as a failover of every shard makes, or each follower that missed one of those would be sent a snapshot.
 func (m *Machine) takeSnapshotIfDue(applied []*raftpb.Entry) (err error) {
-	last, _ := m.storage.Snapshot() // never fails
-	if m.applied < last.GetMetadata().GetIndex()+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
+	if m.applied < m.snapshotIndex+entriesPerSnapshot && !slices.ContainsFunc(applied, func(e *raftpb.Entry) bool { return e.GetType() == raftpb.EntryConfChange }) {
 		return nil
 	}
+	m.snapshotIndex = m.applied
 	if m.compact, err = m.storage.CreateSnapshot(m.applied, m.config, encodeJSON(m.topology)); err != nil {
 		return err
 	}

@@ -112,4 +112,5 @@ func TestAFollowerHasHearsayOfOtherShards(t *testing.T) {
 	if node := view.Node(followers[2].id()); node.IsHeard || !node.IsLive || !view.Shards[node.Shard].IsServing {
 		t.Errorf("%s sees %+v, in %+v", asked, node, view.Shards[node.Shard])
 	}
+	w.startAll() // after which no node may speak of a silence
 }

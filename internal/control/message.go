@@ -63,6 +63,8 @@ type Beat struct {
 
 // Hearsay is what Raft's leader tells those who hear only their own shard and the voters.
 type Hearsay struct {
+	// Sum is of the lists, or zero if they are empty. Every beat has it, so that the lists go only to one that lacks them.
+	Sum    uint32   `json:"hearsay,omitempty"`
 	Silent []NodeID `json:"silent,omitempty"`
 	Down   []int    `json:"down,omitempty"` // shards that do not serve
 }

@@ -102,7 +102,7 @@ func TestFoundingSpreadsPrimariesCopiesAndVoters(t *testing.T) {
 	for _, c := range []struct {
 		shape
 		zones, voters int
-	}{{shape{6, 3, 3, 1}, 3, 3}, {shape{8, 4, 4, 1}, 2, 3}, {shape{9, 9, 3, 2}, 3, 5}, {shape{6, 1, 3, 1}, 1, 5}, {shape{4, 4, 1, 2}, 4, 3}} {
+	}{{shape{6, 3, 3, 1}, 3, 3}, {shape{8, 4, 4, 1}, 2, 3}, {shape{9, 9, 3, 2}, 3, 5}, {shape{6, 1, 3, 1}, 1, 5}, {shape{4, 4, 1, 2}, 4, 3}, {shape{18, 6, 3, 1}, 3, 5}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			w := newClusterWorld(t, 1, c.shape)
 			for i, h := range w.hosts { // as people list them

@@ -150,9 +150,10 @@ func TestScale(t *testing.T) {
 	}
 }
 
-func TestManyFailoversAtOnceCostNoSnapshots(t *testing.T) {
+func TestLosingHalfTheNodesCostsNoSnapshotsAndNoLastingTraffic(t *testing.T) {
 	w := newLargeCluster(t, 200)
 	w.awaitAllShards()
+	_, healthy, _ := w.measureTraffic()
 	snapshots := w.countSnapshots()
 	w.weather = weather{late: 1, lateness: 20 * ms}
 	for _, l := range w.shards[5:] {
@@ -160,6 +161,10 @@ func TestManyFailoversAtOnceCostNoSnapshots(t *testing.T) {
 	}
 	if w.awaitAllShards(); *snapshots > 0 {
 		t.Errorf("%d snapshots are sent", *snapshots)
+	}
+	w.run(500 * ms)
+	if _, busiest, _ := w.measureTraffic(); busiest.bytes > healthy.bytes {
+		t.Errorf("the busiest node has gone from %v to %v", healthy, busiest)
 	}
 }
 
