@@ -34,10 +34,6 @@ func (w *sweeper) dropLeftovers() {
 	if w.Reroute(); w.countKeys(others) > 0 { // until then, a move that has ended could add more
 		ctx, cancel := w.while(func(s group.State) bool { return s.Leads() == epoch })
 		defer cancel()
-		// A replica that took the slots for its own would show their keys as missing.
-		if w.Group.Until(ctx, func(s group.State) (bool, error) { return s.CopiesKnow(layout), nil }) != nil {
-			return
-		}
 		if w.Engine.DropSlots(ctx, others) != nil {
 			return
 		}

@@ -22,6 +22,8 @@ type Claim struct {
 	Owners map[int]hashslot.Set `json:"owners"` // by shard
 	// Open are the slots that MIGRATE is moving to or from this shard, by the shard that they go to.
 	Open map[int]hashslot.Set `json:"open,omitempty"`
+
+	whole hashslot.Set // see HasWhole
 }
 
 // Own returns the slots that the shard owns.
@@ -92,6 +94,17 @@ func (d *Dataset) Claim() *Claim { return d.claim.Load() }
 // NoteClaim takes note of one that is being logged, unless it is nil. Outside a cluster all keys are shown, and so none holds.
 func (d *Dataset) NoteClaim(claim *Claim) {
 	if claim != nil && d.Space.HasSlots() {
-		d.claim.Store(claim)
+		noted := *claim
+		noted.whole = claim.Own()
+		for _, open := range claim.Open {
+			noted.whole = noted.whole.Without(open)
+		}
+		d.claim.Store(&noted)
 	}
+}
+
+// HasWhole reports that the data, as far as its log has come, has all the keys of a slot.
+func (d *Dataset) HasWhole(slot int) bool {
+	claim := d.claim.Load()
+	return claim != nil && claim.whole.Has(slot)
 }

@@ -94,7 +94,7 @@ func (w *worker) route(request *cmd.Request, queueing bool) error {
 func (w *worker) locate(place cmd.Place, flags cmd.Flags, requests []cmd.Request) error {
 	s, routes, slot := w.session, w.standing.routes, int(place.Slot)
 	isPrimary := w.standing.Role == Primary
-	mayServe := routes.Leads || w.standing.Role == Replica && w.mayAnswerAsReplica(flags)
+	mayServe := routes.Leads || w.standing.Role == Replica && w.mayAnswerAsReplica(slot, flags)
 	switch {
 	case routes.holdsBack(requests):
 		return routes.whyHeld()
@@ -124,11 +124,12 @@ func (w *worker) locate(place cmd.Place, flags cmd.Flags, requests []cmd.Request
 }
 
 // mayAnswerAsReplica leaves SPUBLISH to the primary, whose log carries it to every copy.
-func (w *worker) mayAnswerAsReplica(flags cmd.Flags) bool {
+// For reads it asks the log, which may be ahead of the Routes or behind them.
+func (w *worker) mayAnswerAsReplica(slot int, flags cmd.Flags) bool {
 	if flags&cmd.PubSub != 0 && flags&usesData == 0 {
 		return flags&cmd.MayReplicate == 0
 	}
-	return w.session.readsReplica && flags&cmd.Write == 0 && !w.standing.Unavailable
+	return w.session.readsReplica && flags&cmd.Write == 0 && !w.standing.Unavailable && w.engine.Data.HasWhole(slot)
 }
 
 func (w *worker) findKeys(requests []cmd.Request) (present, missing, areSeveral bool) {
