@@ -30,8 +30,8 @@ func keywordAt(args []string, keyword string) int {
 
 // undoingInRedis runs compare, and gives Redis's key back its old value and encoding if that says so.
 func (p *pair) undoingInRedis(key string, compare func() (undo bool)) {
-	const spare = "spare copy"
-	copied := p.redis.Must("COPY", key, spare).Int() == 1
+	const spare = "{tag}spare copy" // in a cluster, in the slot of all keys but junk
+	copied := p.redis.Do("COPY", key, spare).Text == "1"
 	if compare() && copied {
 		p.redis.Must("RENAME", spare, key)
 	}

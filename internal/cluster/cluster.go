@@ -41,8 +41,11 @@ type Cluster struct {
 	stop       context.CancelFunc
 	goroutines sync.WaitGroup
 
-	joining   sync.Mutex // one MEET or RESET at a time
-	offered   atomic.Pointer[offer]
+	joining     sync.Mutex // one MEET or RESET at a time
+	defecting   sync.Mutex // is held from leaving one cluster to joining the next
+	isDefecting atomic.Bool
+	offered     atomic.Pointer[offer]
+
 	importing sync.Mutex // one stream at a time
 	imported  moveName   // the last move that one was taken for
 

@@ -15,6 +15,8 @@ import (
 	"redoubt/internal/hashslot"
 )
 
+var errBothHoldData = errors.New("both clusters may hold data, which MEET does not merge; use redoubt import")
+
 // introduction is what two nodes tell each other, to settle which joins the other.
 type introduction struct {
 	Group     string         `json:"group"`
@@ -23,6 +25,9 @@ type introduction struct {
 	HasKeys   bool           `json:"has_keys"`  // itself
 	Primaries []string       `json:"primaries"` // of the other shards that may have some
 	Banned    []control.Node `json:"banned,omitempty"`
+
+	IsDefecting bool          `json:"defecting,omitempty"`
+	Roster      []rosterEntry `json:"roster"`
 }
 
 func (c *Cluster) introduce(ctx context.Context) (i introduction, err error) {
@@ -30,7 +35,7 @@ func (c *Cluster) introduce(ctx context.Context) (i introduction, err error) {
 	err = c.Group.Until(ctx, func(s group.State) (bool, error) {
 		t := s.Topology()
 		i, own = introduction{Group: t.Group, Node: s.Node, IsAlone: len(t.Nodes) == 1, Banned: t.Banned}, t.SlotsOf(s.Node.Shard)
-		if t.Node(s.Node.ID) == nil {
+		if i.IsDefecting, i.Roster = c.isDefecting.Load(), rosterOf(t); t.Node(s.Node.ID) == nil && !i.IsDefecting {
 			return false, fmt.Errorf("%s has been removed from its cluster; run CLUSTER RESET there first", s.Node.Address)
 		}
 		for shard := range t.Shards {
@@ -58,21 +63,35 @@ func (c *Cluster) meet(ctx context.Context, args []string) error {
 	if len(c.Group.View().Nodes) <= 1 {
 		c.Group.FaceToward(other.Host)
 	}
-	for { // again whenever a third node has joined the one that was to move
+	return c.uniteWith(ctx, other, args[2:], false)
+}
+
+// uniteWith starts again whenever another meeting has changed either side.
+func (c *Cluster) uniteWith(ctx context.Context, other config.Endpoint, busPort []string, asDefector bool) error {
+	const patience, pause = time.Minute, 20 * time.Millisecond
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
 		ours, err := c.introduce(ctx)
 		var theirs introduction
 		if err == nil {
-			theirs, err = c.approach(ctx, &other, args[2:])
+			theirs, err = c.approach(ctx, &other, busPort)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if ours.Group == theirs.Group {
-			return c.reacquaint(ctx, other.String())
-		}
-		if hasJoined, err := c.merge(ctx, ours, theirs); hasJoined || err != nil {
-			return err
+		case theirs.IsDefecting, ours.IsDefecting && !asDefector:
+		case ours.Group == theirs.Group:
+			return c.reacquaint(ctx, theirs.Node)
+		case !ours.IsAlone && !theirs.IsAlone:
+			if err := c.dissolveEither(ctx, ours, theirs); err != nil {
+				return err
+			}
+		default:
+			if hasJoined, err := c.merge(ctx, ours, theirs); hasJoined || err != nil {
+				return err
+			}
 		}
 	}
+	return errors.New("other meetings have kept the nodes from settling; try again")
 }
 
 // approach also tries the port of the bus, if one is given. It differs where tools use TLS and nodes do not, or the reverse.
@@ -88,25 +107,23 @@ func (c *Cluster) approach(ctx context.Context, other *config.Endpoint, busPort 
 }
 
 // reacquaint is how members that have all moved, and have no peers to greet, find each other again.
-func (c *Cluster) reacquaint(ctx context.Context, address string) error {
-	c.Group.Greet(address)
-	var others []string
-	c.Group.With(func(s group.State) { others = s.Contacts() })
-	return c.ask(ctx, address, request{Verb: greetOthers, Others: others}, nil)
+func (c *Cluster) reacquaint(ctx context.Context, member control.Node) error {
+	c.Group.LookFor(map[control.NodeID]string{member.ID: member.Address})
+	r := request{Verb: lookForMembers}
+	c.Group.With(func(s group.State) { r.Contacts = s.Contacts() })
+	return c.ask(ctx, member.Address, r, nil)
 }
 
+// merge is for two sides of which one at least is a lone node.
 func (c *Cluster) merge(ctx context.Context, a, b introduction) (hasJoined bool, err error) {
 	// Of two lone nodes the same one moves whichever asks, or they could change places.
 	if !a.IsAlone || b.IsAlone && (a.HasKeys != b.HasKeys && a.HasKeys || a.HasKeys == b.HasKeys && a.Node.ID < b.Node.ID) {
 		a, b = b, a
 	}
 	joiner, host := a, b
-	if !joiner.IsAlone {
-		return false, errors.New("both are clusters of several nodes; run CLUSTER RESET on each node of one, and meet them one by one")
-	}
 	if joiner.HasKeys {
 		if hasKeys, err := c.clusterHasKeys(ctx, host); err != nil || hasKeys {
-			return false, errors.Join(err, errors.New("both clusters may hold data, which MEET does not merge; use redoubt import"))
+			return false, errors.Join(err, errBothHoldData)
 		}
 	}
 	if slices.ContainsFunc(host.Banned, func(node control.Node) bool { return node.ID == joiner.Node.ID }) {

@@ -17,11 +17,13 @@ import (
 
 // request is the argument of GROUP ASK: a part of a command that only another node can do.
 type request struct {
-	Verb    verb         `json:"verb"`
-	Slots   hashslot.Set `json:"slots,omitzero"`
-	To      int          `json:"to,omitempty"`
-	Address string       `json:"address,omitempty"`
-	Others  []string     `json:"others,omitempty"` // addresses
+	Verb     verb                      `json:"verb"`
+	Slots    hashslot.Set              `json:"slots,omitzero"`
+	To       int                       `json:"to,omitempty"`
+	Address  string                    `json:"address,omitempty"`
+	From     string                    `json:"from,omitempty"`    // a group
+	Primary  string                    `json:"primary,omitempty"` // its long ID
+	Contacts map[control.NodeID]string `json:"contacts,omitempty"`
 
 	// The asker's, where the group must be the same.
 	Group  string `json:"group,omitempty"`
@@ -38,7 +40,9 @@ const (
 	yieldSlots        verb = "yield"
 	claimSlots        verb = "claim"
 	finishSlot        verb = "finish"
-	greetOthers       verb = "greet"
+	lookForMembers    verb = "look"
+	leaveCluster      verb = "leave"
+	followPrimary     verb = "follow"
 )
 
 // ask decodes the answer into result, unless that is nil.
@@ -104,8 +108,12 @@ func (c *Cluster) answer(ctx context.Context, r request) (_ string, err error) {
 		err = c.claim(ctx, r.Slots)
 	case r.Verb == finishSlot && r.Slots.Len() == 1:
 		err = c.finish(ctx, control.OpenSlot{Slot: slices.Collect(r.Slots.All())[0], To: r.To})
-	case r.Verb == greetOthers:
-		c.Group.Greet(r.Others...)
+	case r.Verb == lookForMembers:
+		c.Group.LookFor(r.Contacts)
+	case r.Verb == leaveCluster:
+		err = c.defect(ctx, r.From, r.Address)
+	case r.Verb == followPrimary:
+		err = upToDate((*Cluster).replicate)(c, ctx, []string{r.Primary})
 	default:
 		err = errors.New("this node does not know the request")
 	}

@@ -114,35 +114,44 @@ func (c *Cluster) reset(ctx context.Context, args []string) error {
 	case hasKeys && mayBeLastCopy && option != "hard":
 		return refusal("This replica may have the last copy of its keys, as its primary is out of reach. CLUSTER RESET HARD deletes them")
 	}
-	c.resign(ctx)
-	err = c.Group.Reset(context.WithoutCancel(ctx))
+	if err := c.resign(ctx); err != nil {
+		c.Logger.Warn("Leaving a cluster that still counts on this node; run CLUSTER FORGET there", "node", c.Group.View().Self.Long(), "cause", err)
+	}
+	return c.startAfresh(ctx, group.NewNodeID())
+}
+
+// startAfresh makes this node an empty cluster of its own.
+func (c *Cluster) startAfresh(ctx context.Context, id control.NodeID) error {
+	err := c.Group.Reset(context.WithoutCancel(ctx), id)
 	if c.Reroute(); err == nil {
 		err = c.Engine.DropSlots(c.ctx, hashslot.Every())
 	}
 	return err
 }
 
-// resign has the cluster remove this node, if it can. Or else it would wait for a voter and a copy that never
-// come back, and a script that flushes and resets each node in turn would hang halfway.
-func (c *Cluster) resign(ctx context.Context) {
-	const patience = 5 * time.Second
+// resign has the cluster remove this node, whose slots are empty. Or else it would wait for a voter and a
+// copy that never come back, and a script that flushes and resets each node in turn would hang halfway.
+func (c *Cluster) resign(ctx context.Context) error {
+	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	view := c.Group.View()
-	at := slices.IndexFunc(view.Nodes, func(node control.NodeView) bool { return node.ID != view.Self && node.IsVoter && node.IsLive })
 	t, own, err := c.standing(ctx)
-	if err != nil || at < 0 || view.Node(view.Self) == nil {
-		return
+	view := c.Group.View()
+	if err != nil || len(view.Nodes) == 1 || view.Node(view.Self) == nil {
+		return err
 	}
-	if slots := t.SlotsOf(own); !slots.IsEmpty() && len(t.Shards[own].InSync) == 1 {
-		err = c.disown(ctx, t, own, slots)
+	others := slices.DeleteFunc(view.Nodes, func(node control.NodeView) bool { return node.ID == view.Self || !node.IsLive })
+	if len(others) == 0 || view.Leader == 0 {
+		return control.ErrNoMajority
 	}
-	if err == nil {
-		_, err = c.Group.Call(ctx, view.Nodes[at].Address, "REMOVE", view.Self.String())
+	hasHeir := slices.ContainsFunc(others, func(node control.NodeView) bool { return node.Shard == own && node.IsInSync })
+	if slots := t.SlotsOf(own); !slots.IsEmpty() && !hasHeir {
+		if err := c.disown(ctx, t, own, slots); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		c.Logger.Warn("Leaving a cluster that still counts on this node; run CLUSTER FORGET there", "node", view.Self.Long(), "cause", err)
-	}
+	_, err = c.Group.Call(ctx, others[0].Address, "REMOVE", view.Self.String())
+	return err
 }
 
 func importedBy(t *control.Topology, shard int) (slots hashslot.Set) {

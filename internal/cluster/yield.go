@@ -77,6 +77,8 @@ func (c *Cluster) yield(ctx context.Context, slots hashslot.Set, to int) error {
 	select {
 	case err := <-outcome:
 		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	case <-time.After(yieldTimeout):
 		return errors.New("the cluster has not decided in time, and may yet; see redoubt status")
 	}

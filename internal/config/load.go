@@ -51,7 +51,9 @@ func Load(args []string) (*Live, error) {
 	if err := l.config.checkGroup(); err != nil {
 		return nil, err
 	}
-	l.config.derive()
+	if l.config.derive(); l.config.Cluster.Enabled {
+		l.config.Databases, l.config.texts[byName["databases"]] = 1, "1"
+	}
 	live.current.Store(l.config)
 	live.noteIgnored(l.given)
 	return live, nil

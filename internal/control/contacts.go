@@ -1,18 +1,20 @@
 package control
 
-// Greet has this node and a member at an address learn where the other is.
-func (m *Machine) Greet(address string) {
-	m.sendTo(address, Message{Hello: &Hello{Seed: address, IsCluster: m.Formation.IsCluster, HasData: true}})
+// Contacts returns where this node looks for each member, itself included.
+func (m *Machine) Contacts() map[NodeID]string {
+	contacts := make(map[NodeID]string)
+	for _, node := range m.topology.Nodes {
+		contacts[node.ID] = m.addressOf(node.ID)
+	}
+	contacts[m.Node.ID] = m.Node.Address
+	return contacts
 }
 
-// Contacts returns where the members are that this node hears.
-func (m *Machine) Contacts() (addresses []string) {
-	for _, node := range m.topology.Nodes {
-		if node.ID != m.Node.ID && m.live(node.ID) != nil {
-			addresses = append(addresses, m.addressOf(node.ID))
-		}
+// LookFor tries another address for a member that is not heard. One that is in the topology is no news.
+func (m *Machine) LookFor(id NodeID, address string) {
+	if node := m.topology.Node(id); node != nil && node.Address != address && m.live(id) == nil {
+		m.peer(id).address = address
 	}
-	return addresses
 }
 
 // Votes reports whether Raft counts on a node, as it does for a moment after that has been removed.

@@ -107,12 +107,12 @@ func (g *Group) FaceToward(host string) {
 	}
 }
 
-// Greet has this node and any members at these addresses learn where the other is.
-func (g *Group) Greet(addresses ...string) {
+// LookFor tries the addresses that another member has for those that this node does not hear.
+func (g *Group) LookFor(contacts map[control.NodeID]string) {
 	g.tell(func(time.Duration) {
-		for _, address := range addresses {
+		for id, address := range contacts {
 			if _, err := config.ParseEndpoint(address); err == nil && g.topology != nil {
-				g.machine.Greet(address)
+				g.machine.LookFor(id, address)
 			}
 		}
 	})

@@ -95,6 +95,9 @@ func (g *Group) Answer(ctx context.Context, args []string, reply *resp.Writer) {
 	case is("add", ""):
 		err = g.Add(ctx, args[1])
 	case is("remove", ""), is("dead", ""):
+		if g.View().IsCluster {
+			g.CatchUp(ctx) // the node's last slots may have only just gone
+		}
 		err = g.Remove(ctx, args[1], is("dead", ""))
 	case is("refound"):
 		err = g.Refound(ctx)

@@ -134,7 +134,8 @@ func changeOwnRecord(tx *bbolt.Tx, change func(*ownRecord) error) error {
 	return errors.Join(err, put(state, nodeKey, encoded))
 }
 
-func newNodeID() control.NodeID {
+// NewNodeID draws one at random.
+func NewNodeID() control.NodeID {
 	var random [8]byte
 	_, _ = rand.Read(random[:]) // documented never to fail
 	return control.NodeID(binary.LittleEndian.Uint64(random[:])>>1 | 1)
@@ -150,7 +151,7 @@ func (d *disk) boot(isWitness, unsafe bool) (identity control.Identity, saved co
 			case own.Format == 0 && firstBucket != nil:
 				return errDamaged
 			case own.Format == 0:
-				own.Format, own.Witness, own.Node = formatVersion, isWitness, newNodeID()
+				own.Format, own.Witness, own.Node = formatVersion, isWitness, NewNodeID()
 			case own.Format > formatVersion:
 				return fmt.Errorf("it has format version %d, and this Redoubt reads up to version %d: run a newer release", own.Format, formatVersion)
 			case own.Witness != isWitness:

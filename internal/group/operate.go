@@ -155,14 +155,14 @@ func (g *Group) Refound(ctx context.Context) error {
 	})
 }
 
-// Reset makes this node a cluster of its own, under a new ID, and returns when it leads that.
-func (g *Group) Reset(ctx context.Context) error {
-	id, isAsked := newNodeID(), false
+// Reset makes this node a cluster of its own, and returns when it leads that. The ID is a new one, unless its group has banned it.
+func (g *Group) Reset(ctx context.Context, id control.NodeID) error {
+	var left *control.Topology
 	return g.Until(ctx, func(s State) (done bool, err error) {
-		if !isAsked {
-			isAsked = s.Reset(id)
+		if left == nil && s.Reset(id) {
+			left = s.Topology()
 		}
-		return s.Node.ID == id && s.Serves(), nil
+		return left != nil && s.Topology().Group != left.Group && s.Serves(), nil
 	})
 }
 

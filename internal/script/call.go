@@ -57,20 +57,17 @@ func (r *run) checkCall(spec *cmd.Spec, args [][]byte) error {
 	if err := r.host.Permit(spec, args, true); err != nil {
 		return cmd.Error("ERR ACL failure in script: " + err.Error())
 	}
-	if f := r.program.flags; r.InCluster {
-		if err := r.host.Locate(spec, args, f&declared == 0 || f&allowCrossSlot != 0); err != nil {
-			return err
-		}
-	}
 	switch {
 	case spec.Flags&(cmd.Write|cmd.MayReplicate) != 0 && (r.readOnly || r.program.flags&noWrites != 0):
 		return cmd.Error("ERR Write commands are not allowed from read-only scripts.")
 	case r.wrote: // to refuse now would leave half of its work done
-		return nil
 	case spec.Flags&cmd.Write != 0 && r.Write != nil:
 		return r.Write
 	case spec.Flags&cmd.DenyOOM != 0 && r.Full && r.program.flags&allowOOM == 0:
 		return cmd.Error("OOM command not allowed when used memory > 'maxmemory'.")
+	}
+	if f := r.program.flags; r.InCluster {
+		return r.host.Locate(spec, args, f&declared == 0 || f&allowCrossSlot != 0)
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ var files embed.FS
 
 // Generator is a seeded stream of commands.
 type Generator struct {
+	KeyPrefix string // such as a hash tag
+
 	rng   *rand.Rand
 	rules []rule
 	args  []string // of the command being drawn

@@ -47,9 +47,9 @@ func (g *Generator) key(family string) string {
 		family = pick(g, keyFamilies...)
 	}
 	if g.oneIn(40) {
-		return family + strings.Repeat("k", 300)
+		return g.KeyPrefix + family + strings.Repeat("k", 300)
 	}
-	return family + pick(g, "1", "1", "2", "2", "\x00\xff\r\n")
+	return g.KeyPrefix + family + pick(g, "1", "1", "2", "2", "\x00\xff\r\n")
 }
 
 func (g *Generator) word(word string) string {

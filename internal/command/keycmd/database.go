@@ -9,8 +9,10 @@ import (
 
 func selectDB(c *command.Context) error {
 	db, err := c.Database(c.Args[1])
-	if err != nil {
-		return explainOneDatabase(c, err, "SELECT")
+	if c.Keys.HasSlots() && errors.Is(err, command.ErrNoSuchDatabase) {
+		return errNotInCluster("SELECT")
+	} else if err != nil {
+		return err
 	}
 	c.Keys.DB = db
 	c.Reply.OK()
@@ -19,13 +21,6 @@ func selectDB(c *command.Context) error {
 
 func errNotInCluster(what string) error {
 	return command.Errorf("ERR %s is not allowed in cluster mode", what)
-}
-
-func explainOneDatabase(c *command.Context, err error, what string) error {
-	if c.Keys.HasSlots() && errors.Is(err, command.ErrNoSuchDatabase) {
-		return errNotInCluster(what)
-	}
-	return err
 }
 
 func size(c *command.Context) error {

@@ -135,7 +135,7 @@ func copyKey(c *command.Context) (err error) {
 		case command.Is(options[0], "db") && len(options) > 1:
 			options = options[1:]
 			if db, err = c.Database(options[0]); err != nil {
-				return explainOneDatabase(c, err, "Copying to another database")
+				return err
 			}
 		default:
 			return command.ErrSyntax
