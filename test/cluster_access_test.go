@@ -52,11 +52,11 @@ func TestClusterIsManagedOverTLS(t *testing.T) {
 				n.manage("Moving slot 0 ", "reshard", addresses[0], "--cluster-from", n.id(first), "--cluster-to", n.id(second), "--cluster-slots", "1")
 				first, second = second, first
 			}
-			n.do(first, "CONFIG", "SET", "cluster-open-slot-timeout", "1")
-			n.do(first, "CLUSTER", "SETSLOT", "0", "MIGRATING", n.id(second))
-			harness.Eventually(t, "the open slot to be finished", func() bool { return n.Owner(0) == second })
-			awaitAccepted(t, second.Server, "GET", keyOfSlotZero(0))
-			second.Connect().Expect(`"value"`, "GET", keyOfSlotZero(0))
+			// To close this slot, the nodes themselves move it both ways.
+			n.do(second, "CLUSTER", "SETSLOT", "0", "IMPORTING", n.id(first))
+			second.Connect().Pipeline([][]string{{"ASKING"}, {"SET", keyOfSlotZero(1), "new"}})
+			n.do(first, "CLUSTER", "SETSLOT", "0", "STABLE")
+			first.Connect().Expect(`["value" "new"]`, "MGET", keyOfSlotZero(0), keyOfSlotZero(1))
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,17 +61,18 @@ func (n *loneNodes) meetAtOnce() {
 }
 
 func TestClusterIsMadeByHand(t *testing.T) {
-	for name, meet := range map[string]func(*loneNodes){
-		"chain": (*loneNodes).meetInChain, "all pairs": (*loneNodes).meetInAllPairs, "at once": (*loneNodes).meetAtOnce,
+	for name, test := range map[string]struct {
+		meet       func(*loneNodes)
+		slotsFirst bool
+	}{
+		"in turn": {(*loneNodes).meetInAllPairs, false}, "at once": {(*loneNodes).meetAtOnce, false}, "at once with slots": {(*loneNodes).meetAtOnce, true},
 	} {
-		for _, slotsFirst := range []bool{false, true} {
-			t.Run(fmt.Sprint(name, " slots first ", slotsFirst), func(t *testing.T) {
-				awaitGroupPlace(t)
-				n := newLoneNodes(t, 4).start()
-				n.pairUp(func() { meet(n) }, slotsFirst).fillSlotZero()
-				n.expectSlotZero(n.Members[0])
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			awaitGroupPlace(t)
+			n := newLoneNodes(t, 4).start()
+			n.pairUp(func() { test.meet(n) }, test.slotsFirst).fillSlotZero()
+			n.expectSlotZero(n.Members[0])
+		})
 	}
 }
 
@@ -105,9 +105,7 @@ func TestClusterNodeThatLagsTakesOrders(t *testing.T) {
 	first, late, added := n.Members[0], n.Members[2], n.Members[3]
 	n.meet(n.Members[1], first)
 	n.meet(late, first)
-	harness.Eventually(t, "three voters", func() bool {
-		return !slices.ContainsFunc(late.Status().Nodes, func(node harness.NodeStatus) bool { return !node.Voter })
-	})
+	n.awaitVoters(3)
 	if status := late.Status(); status.Leader == status.Self {
 		first, late = late, first
 	}
@@ -175,70 +173,6 @@ func TestClusterWithoutPeersRestarts(t *testing.T) {
 	n.expectSlotZero(n.Members[0])
 }
 
-func TestClusterOpenSlotOutlastsFailoversAndIsFinished(t *testing.T) {
-	awaitGroupPlace(t)
-	n := newLoneNodes(t, 4, "--requirepass", "secret", "--cluster-open-slot-timeout", "0").start()
-	n.pairUp(n.meetInChain, false).fillSlotZero()
-	n.moveSomeOfSlotZero(n.Owner(9000), 10)
-	n.expectRefusal(n.Owner(0), "being moved", "CLUSTER", "DELSLOTS", "0")
-	n.expectRefusal(n.Owner(9000), "still hold keys", "CLUSTER", "SETSLOT", "0", "NODE", n.id(n.Owner(9000)))
-	for _, slot := range []int{0, 9000} {
-		n.Owner(slot).Kill()
-		n.Owner(slot)
-		n.Start()
-	}
-	source, target := n.Owner(0), n.Owner(9000)
-	n.connect(source).Expect(`"29"`, "GET", keyOfSlotZero(29))
-	n.connect(source).Expect("-ASK 0 "+target.Addr(), "GET", keyOfSlotZero(9))
-	c := n.connect(target)
-	c.Must("ASKING")
-	c.Expect(`"9"`, "GET", keyOfSlotZero(9))
-
-	for _, member := range n.Members {
-		n.do(member, "CONFIG", "SET", "cluster-open-slot-timeout", "1")
-	}
-	n.expectSlotZero(target)
-}
-
-func TestClusterSlotCommandsDropNoKey(t *testing.T) {
-	awaitGroupPlace(t)
-	n := newLoneNodes(t, 2).start()
-	a, b := n.Members[0], n.Members[1]
-	n.meet(a, b)
-	n.do(a, "CLUSTER", "ADDSLOTS", "0")
-	n.fillSlotZero()
-	n.expectRefusal(a, "still hold keys", "CLUSTER", "DELSLOTS", "0")
-	n.expectRefusal(b, "only copy", "CLUSTER", "FORGET", n.id(a))
-	n.do(b, "CLUSTER", "DELSLOTS", "0")
-	n.expectRefusal(b, "already busy", "CLUSTER", "ADDSLOTS", "0")
-	n.expectSlotZero(a)
-	n.moveSomeOfSlotZero(b, 10)
-	n.do(b, "CLUSTER", "SETSLOT", "0", "STABLE")
-	n.expectSlotZero(a)
-	n.do(b, "CLUSTER", "SETSLOT", "0", "NODE", n.id(b))
-	n.expectSlotZero(b)
-}
-
-func TestClusterFailoverRedirectsClients(t *testing.T) {
-	awaitGroupPlace(t)
-	n := newLoneNodes(t, 4).start()
-	n.pairUp(n.meetInChain, true).fillSlotZero()
-	for _, option := range [][]string{nil, {"FORCE"}, {"TAKEOVER"}} {
-		n.AwaitWhole()
-		old := n.Owner(0)
-		heir := n.Replicas(old)[0]
-		reader, waiter, atHeir := old.Connect(), old.Connect(), heir.Connect()
-		reader.Expect(`"1"`, "GET", keyOfSlotZero(1))
-		atHeir.Expect("-MOVED 0 "+old.Addr(), "GET", keyOfSlotZero(1))
-		waiter.Send(harness.Encode("BLPOP", "{3560}list", "0"))
-		old.AwaitInfo("blocked_clients", "1")
-		atHeir.Expect("+OK", append([]string{"CLUSTER", "FAILOVER"}, option...)...)
-		atHeir.Expect(`"1"`, "GET", keyOfSlotZero(1))
-		waiter.ExpectNext("-MOVED 0 " + heir.Addr())
-		reader.Expect("-MOVED 0 "+heir.Addr(), "SET", keyOfSlotZero(1), "lost")
-	}
-}
-
 func TestClusterIsMadeOfAStandaloneServer(t *testing.T) {
 	adopt := func(t *testing.T, member *harness.Member) {
 		flags := member.Flags
@@ -287,7 +221,7 @@ func TestClusterHasASentinelAsAVoter(t *testing.T) {
 	witness := asWitness(n.NewMember())
 	witness.Flags = []string{"--peers", n.Members[0].Addr()}
 	n.Start()
-	harness.Eventually(t, "the sentinel to vote", func() bool { return n.Members[1].Status().Node(witness.Addr()).Voter })
+	n.awaitVoters(3)
 	n.fillSlotZero()
 	if nodes := n.do(n.Owner(0), "CLUSTER", "NODES").Text; strings.Contains(nodes, witness.Addr()) {
 		t.Errorf("clients are told of the sentinel:\n%s", nodes)

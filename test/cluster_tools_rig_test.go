@@ -89,6 +89,16 @@ func (n *loneNodes) expectRefusal(member *harness.Member, want string, args ...s
 	}
 }
 
+// awaitVoters returns once so many members know that they all vote, and hear each other.
+func (n *loneNodes) awaitVoters(count int) {
+	n.t.Helper()
+	for _, member := range n.Members[:count] {
+		harness.Eventually(n.t, "the voters", func() bool {
+			return len(slices.DeleteFunc(member.Status().Nodes, func(node harness.NodeStatus) bool { return !node.Voter || !node.Live })) == count
+		})
+	}
+}
+
 // The tag {3560} is in slot 0, the first that a tool moves.
 const keysOfSlotZero = 30
 

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"redoubt/internal/config"
 	"redoubt/internal/control"
+	"redoubt/internal/group"
 	"redoubt/internal/hashslot"
 )
 
@@ -55,12 +57,19 @@ func (c *Cluster) dissolve(ctx context.Context, member introduction, into string
 		return fmt.Errorf("the cluster of %s has a sentinel, which cannot follow it into another; remove that first", member.Node.Address)
 	}
 	ctx = context.WithoutCancel(ctx) // or it would be left in two parts
-	for _, entry := range member.Roster {
-		if err := c.ask(ctx, entry.Address, request{Verb: leaveCluster, From: member.Group, Address: into}, nil); err != nil {
-			return fmt.Errorf("%s cannot leave its cluster for that of %s: %w", entry.Address, into, err)
+	roster := member.Roster
+	for i := 0; i < len(roster); i++ {
+		var latest []rosterEntry
+		if err := c.ask(ctx, roster[i].Address, request{Verb: leaveCluster, From: member.Group, Address: into}, &latest); err != nil {
+			return fmt.Errorf("%s cannot leave its cluster for that of %s: %w", roster[i].Address, into, err)
+		}
+		for _, entry := range latest { // some may have joined meanwhile
+			if !slices.ContainsFunc(roster, func(known rosterEntry) bool { return known.Address == entry.Address }) {
+				roster = append(roster, entry)
+			}
 		}
 	}
-	for _, entry := range member.Roster {
+	for _, entry := range roster {
 		if entry.Primary == "" {
 			continue
 		}
@@ -71,11 +80,11 @@ func (c *Cluster) dissolve(ctx context.Context, member introduction, into string
 	return nil
 }
 
-// defect takes this node from one cluster to that at an address, with those of its slots that are free there.
-func (c *Cluster) defect(ctx context.Context, from, address string) error {
+// defect takes this node from one cluster to that at an address, with those of its slots that are free there. It returns whom it has left.
+func (c *Cluster) defect(ctx context.Context, from, address string) (left []rosterEntry, err error) {
 	to, err := config.ParseEndpoint(address)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.defecting.Lock()
 	defer c.defecting.Unlock()
@@ -84,34 +93,35 @@ func (c *Cluster) defect(ctx context.Context, from, address string) error {
 	c.Group.CatchUp(ctx)
 	t, own, err := c.standing(ctx)
 	if err != nil || t.Group != from {
-		return err
+		return nil, err
 	}
 	slots := t.SlotsOf(own)
 	if len(t.Nodes) > 1 {
-		if err := c.secede(ctx, t); err != nil {
-			return err
+		if left, err = c.secede(ctx, t); err != nil {
+			return nil, err
 		}
 	}
 	if err := c.uniteWith(ctx, to, nil, true); err != nil {
-		return err
+		return nil, err
 	}
 	if t, _, err = c.standing(ctx); err != nil || slots.Without(t.Assigned()).IsEmpty() {
-		return err
+		return left, err
 	}
-	return c.claim(ctx, slots.Without(t.Assigned()))
+	return left, c.claim(ctx, slots.Without(t.Assigned()))
 }
 
 // secede may keep the node's ID, as the cluster that had its votes has banned it.
-func (c *Cluster) secede(ctx context.Context, t *control.Topology) error {
+func (c *Cluster) secede(ctx context.Context, t *control.Topology) (left []rosterEntry, err error) {
 	c.joining.Lock()
 	defer c.joining.Unlock()
 	defer c.hold(hashslot.Every())()
 	self := c.Group.View().Self
 	if node := t.Node(self); node == nil || c.countKeys(t.SlotsOf(node.Shard).With(importedBy(t, node.Shard))) > 0 {
-		return errors.New("it has been removed, or has got keys meanwhile")
+		return nil, errors.New("it has been removed, or has got keys meanwhile")
 	}
-	if err := c.resign(ctx); err != nil {
-		return err
+	if err := c.resign(ctx, 10*time.Second); err != nil {
+		return nil, err
 	}
-	return c.startAfresh(ctx, self)
+	c.Group.With(func(s group.State) { left = rosterOf(s.Topology()) })
+	return left, c.startAfresh(ctx, self)
 }

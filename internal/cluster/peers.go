@@ -111,7 +111,7 @@ func (c *Cluster) answer(ctx context.Context, r request) (_ string, err error) {
 	case r.Verb == lookForMembers:
 		c.Group.LookFor(r.Contacts)
 	case r.Verb == leaveCluster:
-		err = c.defect(ctx, r.From, r.Address)
+		result, err = c.defect(ctx, r.From, r.Address)
 	case r.Verb == followPrimary:
 		err = upToDate((*Cluster).replicate)(c, ctx, []string{r.Primary})
 	default:

@@ -114,7 +114,7 @@ func (c *Cluster) reset(ctx context.Context, args []string) error {
 	case hasKeys && mayBeLastCopy && option != "hard":
 		return refusal("This replica may have the last copy of its keys, as its primary is out of reach. CLUSTER RESET HARD deletes them")
 	}
-	if err := c.resign(ctx); err != nil {
+	if err := c.resign(ctx, 2*time.Second); err != nil {
 		c.Logger.Warn("Leaving a cluster that still counts on this node; run CLUSTER FORGET there", "node", c.Group.View().Self.Long(), "cause", err)
 	}
 	return c.startAfresh(ctx, group.NewNodeID())
@@ -131,10 +131,15 @@ func (c *Cluster) startAfresh(ctx context.Context, id control.NodeID) error {
 
 // resign has the cluster remove this node, whose slots are empty. Or else it would wait for a voter and a
 // copy that never come back, and a script that flushes and resets each node in turn would hang halfway.
-func (c *Cluster) resign(ctx context.Context) error {
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+func (c *Cluster) resign(ctx context.Context, patience time.Duration) error {
+	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) { // nodes that have just met are yet to hear each other, and to vote
+		if err := c.tryToResign(ctx); err == nil || ctx.Err() != nil || time.Since(start) >= patience {
+			return err
+		}
+	}
+}
+
+func (c *Cluster) tryToResign(ctx context.Context) error {
 	t, own, err := c.standing(ctx)
 	view := c.Group.View()
 	if err != nil || len(view.Nodes) == 1 || view.Node(view.Self) == nil {
