@@ -39,6 +39,7 @@ func TestClusterSlotCommandsDropNoKey(t *testing.T) {
 	a, b := n.Members[0], n.Members[1]
 	n.meet(a, b)
 	n.do(a, "CLUSTER", "ADDSLOTS", "0")
+	n.awaitVoters(2)
 	n.fillSlotZero()
 	n.expectRefusal(a, "still hold keys", "CLUSTER", "DELSLOTS", "0")
 	n.expectRefusal(b, "only copy", "CLUSTER", "FORGET", n.id(a))

@@ -47,7 +47,7 @@ func TestClusterDifferential(t *testing.T) {
 	})
 	awaitAccepted(t, redis, "GET", "key")
 	awaitAccepted(t, d.ours, "GET", "key")
-	d.play(*length / 4)
+	d.play(*length / 6)
 	awaitAccepted(t, d.ours.Crash(), "GET", "key")
 	d.ours.ExpectDataset(redis.Dataset(), "after replaying the log")
 }

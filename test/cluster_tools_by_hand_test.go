@@ -174,7 +174,7 @@ func TestClusterWithoutPeersRestarts(t *testing.T) {
 }
 
 func TestClusterIsMadeOfAStandaloneServer(t *testing.T) {
-	adopt := func(t *testing.T, member *harness.Member) {
+	adopt := func(member *harness.Member) {
 		flags := member.Flags
 		member.Flags = nil
 		c := member.Start().Connect()
@@ -188,7 +188,7 @@ func TestClusterIsMadeOfAStandaloneServer(t *testing.T) {
 	t.Run("without peers", func(t *testing.T) {
 		awaitGroupPlace(t)
 		n := newLoneNodes(t, 2)
-		adopt(t, n.Members[1])
+		adopt(n.Members[1])
 		n.start().meetInChain()
 		n.expectSlotZero(n.Members[1])
 		n.Members[0].Connect().Expect("-MOVED 15495 "+n.Members[1].Addr(), "GET", "a")
@@ -196,7 +196,7 @@ func TestClusterIsMadeOfAStandaloneServer(t *testing.T) {
 	t.Run("with peers", func(t *testing.T) {
 		awaitGroupPlace(t)
 		n := &loneNodes{Cluster: harness.NewCluster(t, 2, 0), t: t}
-		adopt(t, n.Members[1])
+		adopt(n.Members[1])
 		n.Start()
 		n.expectSlotZero(n.Members[1])
 		n.Members[0].Connect().Expect(`"last slots"`, "GET", "a")

@@ -119,7 +119,7 @@ func (c *Cluster) secede(ctx context.Context, t *control.Topology) (left []roste
 	if node := t.Node(self); node == nil || c.countKeys(t.SlotsOf(node.Shard).With(importedBy(t, node.Shard))) > 0 {
 		return nil, errors.New("it has been removed, or has got keys meanwhile")
 	}
-	if err := c.resign(ctx, 10*time.Second); err != nil {
+	if err := patiently(ctx, 10*time.Second, c.resign); err != nil {
 		return nil, err
 	}
 	c.Group.With(func(s group.State) { left = rosterOf(s.Topology()) })

@@ -88,14 +88,12 @@ func (s *setting) check(t *control.Topology, action string, args []string) error
 
 // haveOpen is open on a shard's primary. It returns once this node goes by the outcome.
 func (c *Cluster) haveOpen(ctx context.Context, slot hashslot.Set, target int) error {
-	isOpen := func(s group.State) (bool, error) {
-		return !slot.Within(importedBy(s.Topology(), target)).IsEmpty(), nil
-	}
+	isOpen := func(s group.State) bool { return !slot.Within(importedBy(s.Topology(), target)).IsEmpty() }
 	var wasOpen bool
 	var err error
-	if c.Group.With(func(s group.State) { wasOpen, _ = isOpen(s) }); !wasOpen {
+	if c.Group.With(func(s group.State) { wasOpen = isOpen(s) }); !wasOpen {
 		if err = c.askPrimary(ctx, target, request{Verb: openSlot, Slots: slot}, nil); err == nil {
-			err = c.Group.Until(ctx, isOpen)
+			err = c.Group.Until(ctx, func(s group.State) (bool, error) { return isOpen(s), nil })
 		}
 	}
 	c.Reroute()

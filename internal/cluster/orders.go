@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"strings"
+	"time"
 
 	cmd "redoubt/internal/command"
 	"redoubt/internal/engine"
@@ -69,6 +70,15 @@ func upToDate(work order) order {
 	return func(c *Cluster, ctx context.Context, args []string) error {
 		c.Group.CatchUp(ctx)
 		return work(c, ctx, args)
+	}
+}
+
+// patiently is for what is refused while nodes that have only just met are yet to hear each other, to vote or to be in sync.
+func patiently(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
+	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		if err := try(ctx); err == nil || ctx.Err() != nil || time.Since(start) >= patience {
+			return err
+		}
 	}
 }
 

@@ -61,15 +61,13 @@ func (c *Cluster) takeOver(ctx context.Context, args []string) error {
 	if self == nil || view.Shards[self.Shard].Head == self.ID && view.Shards[self.Shard].IsServing {
 		return refusal("You should send CLUSTER FAILOVER to a replica")
 	}
-	if !self.IsInSync && view.Shards[self.Shard].IsServing { // it may have only just become a replica
-		if err := c.Group.Until(ctx, func(s group.State) (bool, error) {
-			now := new(s.View()).Node(self.ID)
-			return now == nil || now.IsInSync, nil
-		}); err != nil {
-			return refusal("This replica has not caught up with its primary; try again when it has")
+	force := option == "takeover" && !view.Shards[self.Shard].IsServing && !self.IsInSync
+	return patiently(ctx, 5*time.Second, func(ctx context.Context) error {
+		if now := c.Group.View(); now.Group == view.Group && now.Shards[self.Shard].Primary == self.ID && now.Shards[self.Shard].IsServing {
+			return nil
 		}
-	}
-	return c.Group.Failover(ctx, self.ID.String(), option == "takeover" && !view.Shards[self.Shard].IsServing && !self.IsInSync)
+		return c.Group.Failover(ctx, self.ID.String(), force)
+	})
 }
 
 func (c *Cluster) forget(ctx context.Context, args []string) error {
@@ -85,7 +83,12 @@ func (c *Cluster) forget(ctx context.Context, args []string) error {
 	case self != nil && view.Shards[self.Shard].Head == view.Nodes[at].ID:
 		return refusal("Can't forget my master!")
 	}
-	return c.Group.Remove(ctx, args[0], !view.Nodes[at].IsLive)
+	id := view.Nodes[at].ID
+	err := patiently(ctx, time.Second, func(ctx context.Context) error { return c.Group.Remove(ctx, id.String(), false) })
+	if node := new(c.Group.View()).Node(id); err != nil && node != nil && !node.IsLive {
+		return c.Group.Remove(ctx, id.String(), true)
+	}
+	return err
 }
 
 func (c *Cluster) reset(ctx context.Context, args []string) error {
@@ -114,7 +117,7 @@ func (c *Cluster) reset(ctx context.Context, args []string) error {
 	case hasKeys && mayBeLastCopy && option != "hard":
 		return refusal("This replica may have the last copy of its keys, as its primary is out of reach. CLUSTER RESET HARD deletes them")
 	}
-	if err := c.resign(ctx, 2*time.Second); err != nil {
+	if err := patiently(ctx, 2*time.Second, c.resign); err != nil {
 		c.Logger.Warn("Leaving a cluster that still counts on this node; run CLUSTER FORGET there", "node", c.Group.View().Self.Long(), "cause", err)
 	}
 	return c.startAfresh(ctx, group.NewNodeID())
@@ -131,15 +134,7 @@ func (c *Cluster) startAfresh(ctx context.Context, id control.NodeID) error {
 
 // resign has the cluster remove this node, whose slots are empty. Or else it would wait for a voter and a
 // copy that never come back, and a script that flushes and resets each node in turn would hang halfway.
-func (c *Cluster) resign(ctx context.Context, patience time.Duration) error {
-	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) { // nodes that have just met are yet to hear each other, and to vote
-		if err := c.tryToResign(ctx); err == nil || ctx.Err() != nil || time.Since(start) >= patience {
-			return err
-		}
-	}
-}
-
-func (c *Cluster) tryToResign(ctx context.Context) error {
+func (c *Cluster) resign(ctx context.Context) error {
 	t, own, err := c.standing(ctx)
 	view := c.Group.View()
 	if err != nil || len(view.Nodes) == 1 || view.Node(view.Self) == nil {
