@@ -8,7 +8,7 @@ import (
 func (m *Machine) ownBeat() *Beat {
 	beat := &Beat{Local: m.local, Incarnation: m.self().Incarnation, Boot: m.Identity.Boot, SentAt: m.now, Leaving: m.leaving}
 	status := m.raft.BasicStatus()
-	beat.Leader, beat.Term, beat.Applied, beat.Layout = NodeID(status.Lead), status.GetTerm(), m.applied, m.topology.Layout
+	beat.Leader, beat.Term, beat.Applied = NodeID(status.Lead), status.GetTerm(), m.applied
 	beat.Sum = m.hearsay.Sum
 	shard := m.shard()
 	if shard == nil {

@@ -153,6 +153,7 @@ func (m *Machine) tend() {
 		m.tendedAt = m.now
 		m.reconcileVoters()
 		m.staffShards()
+		m.endStrandedMoves()
 	}
 }
 

@@ -49,7 +49,6 @@ type Beat struct {
 	Leader  NodeID `json:"leader,omitempty"`
 	Term    uint64 `json:"term"`
 	Applied uint64 `json:"applied"`
-	Layout  uint64 `json:"layout"`
 	Hearsay
 
 	// The rest is about this epoch of the sender's shard.

@@ -68,7 +68,7 @@ func (m *Machine) NextTransfer() *Transfer {
 	own := m.topology.SlotsOf(m.Node.Shard)
 	for _, transfer := range m.topology.Plan.Transfers {
 		transfer.Slots = transfer.Slots.Within(own)
-		if !transfer.Slots.IsEmpty() && m.topology.MoveTo(transfer.To) == nil && m.topology.isFitForSlots(transfer.To) {
+		if !transfer.Slots.IsEmpty() && m.topology.MoveTo(transfer.To) == nil && m.topology.isFitForSlots(transfer.To) && m.isServing(transfer.To) {
 			return &transfer
 		}
 	}
@@ -145,12 +145,13 @@ func (m *Machine) continueMove() {
 	m.propose(fmt.Sprint("end of move ", d.id), change{End: d.end, Event: event})
 }
 
-// CopiesKnow reports that each copy of this node's shard that is in reach has learnt of a layout.
-func (m *Machine) CopiesKnow(layout uint64) bool {
-	for _, node := range m.topology.CopiesOf(m.Node.Shard) {
-		if beat := m.live(node.ID); beat != nil && beat.Layout < layout {
-			return false
+// endStrandedMoves is the Raft leader's. A source that is gone, and is not replaced, would keep its target from taking other slots.
+func (m *Machine) endStrandedMoves() {
+	for i := range m.topology.Moves {
+		move := &m.topology.Moves[i]
+		if source := &m.topology.Shards[move.From]; m.isSilent(source.Primary.Node) && !m.isVouchedFor(source) {
+			end := &moveEnd{ID: move.ID, Setback: m.topology.nameOf(source.Primary.Node) + " is silent"}
+			m.propose(fmt.Sprint("end of move ", move.ID), change{End: end})
 		}
 	}
-	return true
 }

@@ -1,13 +1,10 @@
 package control_test
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"google.golang.org/protobuf/proto"
 
 	"redoubt/internal/control"
 )
@@ -247,24 +244,4 @@ func TestARemovedNodeStaysOutUntilItIsReadmitted(t *testing.T) {
 		w.must(w.primary(), w.primary().machine.Readmit(control.Node{ID: removed.id()}))
 		w.awaitHealth()
 	})
-}
-
-func TestAGroupThatWasSavedWithoutItsLastEpochGoesOn(t *testing.T) {
-	w := newGroup(t, 1, threeCopies)
-	w.primary().kill()
-	w.awaitWrite(2, time.Second)
-	w.startAll()
-	topology := *w.decided
-	topology.LastEpoch = 0
-	data, err := json.Marshal(&topology)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, h := range w.hosts {
-		h.kill()
-		snapshot := proto.CloneOf(h.saved.Snapshot)
-		snapshot.Data, snapshot.Metadata.Index, snapshot.Metadata.Term = data, h.saved.State.Commit, h.saved.State.Term
-		h.saved.Snapshot, h.saved.Entries = snapshot, nil
-	}
-	w.startAll()
 }

@@ -133,6 +133,31 @@ func TestAShardThatAwaitsSlotsGetsSparesInPlaceOfAllItsNodes(t *testing.T) {
 	w.startAll()
 }
 
+func TestAShardThatIsDownHoldsUpNoOtherPartOfAPlan(t *testing.T) {
+	for _, isSource := range []bool{false, true} {
+		w := newClusterWorld(t, 1, shape{4, 4, 4, 0}).startAll()
+		down := w.hostsThat(false)[0]
+		dead := w.shardOfHost(down)
+		from, to := (dead+1)%4, (dead+2)%4
+		block := func(shard, number int) hashslot.Set {
+			first := w.decided.Owners[shard].First + number*blockSize
+			return hashslot.Range(first, first+blockSize-1)
+		}
+		wanted := block(from, 1)
+		plan := control.Plan{ID: 1, Transfers: []control.Transfer{{To: dead, Slots: block(from, 0)}, {To: to, Slots: wanted}}}
+		if isSource {
+			plan.Transfers = []control.Transfer{{To: to, Slots: block(dead, 0).With(wanted)}}
+		}
+		other := w.hostOf(w.decided.Shards[from].Primary.Node)
+		resume := other.pause()
+		w.must(down, down.machine.Begin(plan))
+		w.until("the shard has a move, if it is a source", func() bool { return !isSource || w.decided.MoveFrom(dead) != nil })
+		down.kill()
+		resume()
+		w.until("the other slots are moved", func() bool { return wanted.Without(w.decided.SlotsOf(to)).IsEmpty() })
+	}
+}
+
 func TestARemovedPrimaryThatRestartsDoesNotResumeItsEpoch(t *testing.T) {
 	w := newClusterWorld(t, 1, shape{4, 4, 4, 0}).startAll()
 	h, leader := w.hostsThat(false)[0], w.raftLeader()

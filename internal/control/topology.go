@@ -112,9 +112,6 @@ func (t *Topology) UnmarshalJSON(encoded []byte) error {
 	if err := json.Unmarshal(encoded, (*fields)(t)); err != nil {
 		return err
 	}
-	for i := range t.Shards { // a group that was saved before there were clusters has no LastEpoch
-		t.LastEpoch = max(t.LastEpoch, t.Shards[i].Epoch)
-	}
 	if !t.index() {
 		return errors.New("the topology names a shard or a slot that does not exist")
 	}

@@ -85,7 +85,7 @@ func (d *Dataset) CheckSnapshot(r io.Reader) (keys int, err error) {
 
 func errTooFewDatabases(space *keyspace.Keyspace) error {
 	if space.HasSlots() {
-		return errors.New("it uses other databases than 0, which a cluster does not have: "+
+		return errors.New("it uses other databases than 0, which a cluster does not have: " +
 			"start without cluster-enabled, empty them, and run BGREWRITEAOF")
 	}
 	return fmt.Errorf("it uses more than the %d databases that are configured: raise the databases directive", space.Databases())
