@@ -40,6 +40,9 @@ func TestClusterDifferential(t *testing.T) {
 		commands: grammar.New(*seed, *rules), rng: rand.New(rand.NewPCG(*seed, 1)),
 	}
 	d.commands.KeyPrefix = "{tag}"
+	d.skips = func(args []string) bool { // Redis 7.2 refuses even a pattern that stays in the slot
+		return strings.HasPrefix(strings.ToUpper(args[0]), "SORT") && keywordAt(args, "GET") != 0
+	}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the last commands were:\n%s", strings.Join(d.history[max(0, len(d.history)-10):], "\n"))

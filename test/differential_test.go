@@ -63,6 +63,8 @@ type differential struct {
 	rng         *rand.Rand
 	history     []string
 	unobserved  bool // leaves notifications off, as they are by default
+
+	skips func(args []string) bool // optional
 }
 
 func newDifferential(t *testing.T, stream uint64, flags []string, reference harness.Program, rules string) *differential {
@@ -98,6 +100,9 @@ func (d *differential) play(count int) {
 	}
 	for range count {
 		p, args := pairs[d.rng.IntN(len(pairs))], d.commands.Next()
+		if d.skips != nil && d.skips(args) {
+			continue
+		}
 		d.history = append(d.history, fmt.Sprintf("%6d resp%d db%-2s %.200s", len(d.history), p.protocol, p.db, harness.Quote(args)))
 		p.compare(args)
 	}
