@@ -145,11 +145,15 @@ func (g *Group) Add(ctx context.Context, address string) error {
 
 // Refound makes this node the only member of a new group.
 func (g *Group) Refound(ctx context.Context) error {
-	old := ""
+	old, start := "", time.Now()
 	return g.until(ctx, operationTimeout, func(t *control.Topology) (done bool, err error) {
 		if old == "" {
-			old = t.Group
-			return false, g.machine.Refound()
+			if err = g.machine.Refound(); err == nil {
+				old = t.Group
+			} else if time.Since(start) < electionPatience { // a node that has just started cannot yet tell who is gone
+				err = nil
+			}
+			return false, err
 		}
 		return t.Group != old && g.machine.View().Shards[0].IsServing, nil
 	})
