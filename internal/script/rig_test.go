@@ -32,10 +32,10 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) Await(func() (string, error))           { r.t.Error("a script command waits") }
-func (r *rig) RunScript(_ error, body func())         { body() }
-func (r *rig) Tick() error                            { return r.onTick() }
-func (r *rig) Resolve(args [][]byte) *cmd.Spec        { return r.table.Resolve(args) }
+func (r *rig) Await(func() (string, error))         { r.t.Error("a script command waits") }
+func (r *rig) RunScript(_ error, body func())       { body() }
+func (r *rig) Tick() error                          { return r.onTick() }
+func (r *rig) Resolve(args [][]byte) *cmd.Spec      { return r.table.Resolve(args) }
 func (*rig) Locate(*cmd.Spec, [][]byte, bool) error { return nil }
 
 func (r *rig) Permit(*cmd.Spec, [][]byte, bool) error { return nil }
