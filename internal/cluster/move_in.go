@@ -128,10 +128,25 @@ func (c *Cluster) acknowledge(ctx context.Context, conn net.Conn, receipts <-cha
 		case <-ctx.Done():
 			return
 		case r := <-receipts:
-			if c.Store.Flush(); c.Store.AwaitCommit(ctx, r.position) != nil {
+			for len(receipts) > 0 {
+				r = <-receipts
+			}
+			if c.secure(ctx, r.position) != nil {
 				return
 			}
 			_, err = fmt.Fprintf(conn, ":%d\r\n", r.bytes)
 		}
 	}
+}
+
+// secure syncs whatever appendfsync says, since the source is about to delete keys that it may have had on its disk for years.
+func (c *Cluster) secure(ctx context.Context, position wal.Position) error {
+	c.Store.Flush()
+	if err := c.Store.AwaitCommit(ctx, position); err != nil {
+		return err
+	}
+	if synced, hasLog := c.Store.Synced(); hasLog && synced < position {
+		return c.Store.Sync()
+	}
+	return nil
 }
