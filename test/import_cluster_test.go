@@ -108,6 +108,7 @@ func TestImportFromARedisClusterThatFailsOver(t *testing.T) {
 	nodes[0].Kill()
 	heir.Connect().Must("CLUSTER", "FAILOVER", "TAKEOVER")
 	nodes[0] = heir
+	harness.Eventually(t, "the heir to serve", func() bool { return strings.Contains(heir.Do("CLUSTER", "INFO").Text, "cluster_state:ok") })
 	write(2)
 	running.cutOver()
 	expectImported(t, cluster, unionOf(nodes...))
