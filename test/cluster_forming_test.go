@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"redoubt/test/harness"
@@ -17,4 +18,16 @@ func TestClusterSplitsItsSlotsEvenly(t *testing.T) {
 			t.Errorf("shard %d has %d replicas", shard, len(replicas))
 		}
 	}
+}
+
+func TestALoneNodeKeepsADumpThatCameBeforeItsSlots(t *testing.T) {
+	harness.RedoubtOnly(t)
+	source, node := harness.Start(t), harness.Start(t, "--cluster-enabled", "yes", "--appendonly", "no", "--save", "")
+	source.Do("SET", "key", "value")
+	source.Do("SAVE")
+	node.Do("CLUSTER", "FLUSHSLOTS") // which waits for its founding
+	node.Kill()
+	writeFile(t, filepath.Join(node.Dir, "dump.rdb"), readFile(t, filepath.Join(source.Dir, "dump.rdb")))
+	node.Start().Do("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+	node.Connect().Expect(`"value"`, "GET", "key")
 }

@@ -132,23 +132,24 @@ func (c *Cluster) proposeUntilDecided(epoch uint64, slots hashslot.Set, to int) 
 }
 
 // acquire has this primary propose to get some slots, once it has deleted what an earlier move may have left of them.
-// A proposal holds only in the layout in which that was done.
+// A proposal holds only in the layout in which that was done. A lone node's keys are no leftovers, but from a dump that it was given.
 func (c *Cluster) acquire(ctx context.Context, slots hashslot.Set, check func(group.State) (isDone bool, err error), propose func(group.State) error) error {
 	defer c.Reroute()
 	for {
 		var layout uint64
-		var isDone bool
+		var isDone, isAlone bool
 		err := c.Group.Until(ctx, func(s group.State) (_ bool, err error) {
-			layout = s.Topology().Layout
+			layout, isAlone = s.Topology().Layout, len(s.Topology().Nodes) == 1
 			isDone, err = check(s)
 			return isDone || s.Serves(), err
 		})
 		if err != nil || isDone {
 			return err
 		}
-		c.Reroute()
-		if err := c.Engine.DropSlots(ctx, slots); err != nil {
-			return err
+		if c.Reroute(); !isAlone {
+			if err := c.Engine.DropSlots(ctx, slots); err != nil {
+				return err
+			}
 		}
 		if err := c.Group.Until(ctx, func(s group.State) (bool, error) {
 			if s.Topology().Layout != layout {
