@@ -92,7 +92,8 @@ func TestClusterShowsAShardThatIsDown(t *testing.T) {
 	lost.Kill()
 	harness.Eventually(t, "the loss to show", func() bool {
 		return strings.Contains(c.Must("CLUSTER", "INFO").Text, "cluster_state:ok\r\ncluster_slots_assigned:16384\r\ncluster_slots_ok:8001\r\n") &&
-			strings.Contains(c.Must("CLUSTER", "NODES").Text, " master,fail ")
+			strings.Contains(c.Must("CLUSTER", "NODES").Text, " master,fail ") &&
+			strings.Contains(n.do(b, "CLUSTER", "NODES").Text, " master,fail ") // each node learns of it in its own time
 	})
 	c.Expect(":1", "CLUSTER", "COUNT-FAILURE-REPORTS", id)
 	c.Expect("+OK", "SET", "b", "served")
