@@ -21,7 +21,8 @@ var layers = [][]string{
 	{"backup", "engine", "intake"},
 	{"migrate", "replication"},
 	{"group"},
-	{"cluster"},
+	{"alert", "cluster", "endpoint"},
+	{"watch"},
 	{"admin", "sentinel"},
 	{"node", "steer"},
 }

@@ -99,6 +99,11 @@ type Config struct {
 	Group       Group
 	Cluster     Cluster
 	Backup      Backup
+	DNS         DNS
+	VIP         VIP
+	HTTP        HTTP
+	Alerts      Alerts
+	Watching    Watching
 
 	LogLevel  slog.Level
 	LogFile   string // absolute, or empty for standard output

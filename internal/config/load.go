@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,7 @@ func Load(args []string) (*Live, error) {
 	if l.config.ACLFile != "" && len(l.config.Users) > 0 {
 		return nil, fmt.Errorf("%s: users cannot be defined both here and in an aclfile; keep them in one place", l.config.Users[0].Place)
 	}
-	if err := l.config.checkGroup(); err != nil {
+	if err := cmp.Or(l.config.checkGroup(), l.config.checkDNS(), l.config.checkVIP(), l.config.checkHTTP(), l.config.checkAlerts()); err != nil {
 		return nil, err
 	}
 	if l.config.derive(); l.config.Cluster.Enabled {

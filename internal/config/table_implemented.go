@@ -18,7 +18,10 @@ var dirDirective = implemented("dir", anyText, ".", func(c *Config) *string { re
 
 // When a feature arrives, its directive moves here from another table and
 // gains a field.
-var implementedDirectives = slices.Concat(serverDirectives, replicationDirectives, groupDirectives, clusterDirectives, backupDirectives)
+var (
+	generalDirectives     = slices.Concat(serverDirectives, replicationDirectives, groupDirectives, clusterDirectives, backupDirectives)
+	implementedDirectives = slices.Concat(generalDirectives, dnsDirectives, vipDirectives, httpDirectives, alertDirectives)
+)
 
 var serverDirectives = []*directive{
 	implemented("bind", addresses, "127.0.0.1 -::1", func(c *Config) *[]Address { return &c.Bind }),

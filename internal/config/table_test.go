@@ -37,12 +37,12 @@ func TestStockSettingsLoad(t *testing.T) {
 	expect(t, load(t, "testdata/stock.conf"), "save", "900 1 300 10 60 10000", "appendonly", "no", "list-max-listpack-size", "-2")
 }
 
-// section returns the text under a heading of the reference.
-func section(t *testing.T, heading string) string {
+// section returns the text under a heading of the manual.
+func section(t *testing.T, page, heading string) string {
 	t.Helper()
-	_, text, found := strings.Cut(string(must(os.ReadFile("../../docs/configuration.md"))), "\n## "+heading+"\n")
+	_, text, found := strings.Cut(string(must(os.ReadFile("../../docs/"+page+".md"))), "\n## "+heading+"\n")
 	if !found {
-		t.Fatalf("no section %q", heading)
+		t.Fatalf("%s has no section %q", page, heading)
 	}
 	text, _, _ = strings.Cut(text, "\n## ")
 	return text
@@ -50,21 +50,21 @@ func section(t *testing.T, heading string) string {
 
 func code(texts []string) string { return "`" + strings.Join(texts, "`, `") + "`" }
 
-func expectRows(t *testing.T, heading string, directives []*directive, rest func(*directive) string) {
+func expectRows(t *testing.T, page, heading string, directives []*directive, rest func(*directive) string) {
 	t.Helper()
-	text := section(t, heading)
+	text := section(t, page, heading)
 	for _, d := range directives {
 		if row := fmt.Sprintf("\n| %s | %s |", code(d.names()), rest(d)); !strings.Contains(text, row) {
-			t.Errorf("%s lacks the row %s", heading, row)
+			t.Errorf("%s lacks the row %s", page, row)
 		}
 	}
 	if rows := strings.Count(text, "\n| `"); rows != len(directives) {
-		t.Errorf("%s has %d rows for %d directives", heading, rows, len(directives))
+		t.Errorf("%s has %d rows for %d directives", page, rows, len(directives))
 	}
 }
 
 func TestTheReferenceHasEveryRow(t *testing.T) {
-	expectRows(t, "Directives", implementedDirectives, func(d *directive) string {
+	defaultAndLive := func(d *directive) string {
 		initial, live := d.initial, "yes"
 		if initial == "" {
 			initial = words.Quote(initial)
@@ -73,15 +73,19 @@ func TestTheReferenceHasEveryRow(t *testing.T) {
 			live = "no"
 		}
 		return "`" + initial + "` | " + live
-	})
-	expectRows(t, "Not supported yet", unsupportedDirectives, func(d *directive) string { return code(quoteAll(d.neutral)) })
-	if !strings.Contains(section(t, "Not supported yet"), code(refusedStatements)) {
+	}
+	expectRows(t, "configuration", "Directives", generalDirectives, defaultAndLive)
+	expectRows(t, "dns", "Directives", dnsDirectives, defaultAndLive)
+	expectRows(t, "high-availability", "Directives", slices.Concat(vipDirectives, httpDirectives), defaultAndLive)
+	expectRows(t, "alerts", "Directives", alertDirectives, defaultAndLive)
+	expectRows(t, "configuration", "Not supported yet", unsupportedDirectives, func(d *directive) string { return code(quoteAll(d.neutral)) })
+	if !strings.Contains(section(t, "configuration", "Not supported yet"), code(refusedStatements)) {
 		t.Errorf("the reference does not refuse %s", refusedStatements)
 	}
 }
 
 func TestTheReferenceCoversWhatIsIgnored(t *testing.T) {
-	_, list, _ := strings.Cut(section(t, "Accepted and ignored"), "\n- ")
+	_, list, _ := strings.Cut(section(t, "configuration", "Accepted and ignored"), "\n- ")
 	covered := make(map[*directive]bool)
 	for _, quoted := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(list, -1) {
 		used := false

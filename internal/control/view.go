@@ -57,6 +57,14 @@ func (v *View) Node(id NodeID) *NodeView {
 	return nil
 }
 
+// VouchesFor is false if the rest of the group may have given a shard another primary by now.
+func (v *View) VouchesFor(shard ShardView) bool {
+	return shard.IsServing || shard.Primary != v.Self && v.Leader != 0
+}
+
+// IsFitToRead reports that a copy answers, and has every acknowledged write.
+func (n *NodeView) IsFitToRead() bool { return n.IsLive && n.IsInSync && !n.Loading }
+
 // Topology is what has been decided, as far as this node knows, or nil. It must not be changed.
 func (m *Machine) Topology() *Topology { return m.topology }
 

@@ -2,6 +2,7 @@ package node
 
 import (
 	"redoubt/internal/cluster"
+	"redoubt/internal/endpoint"
 	"redoubt/internal/group"
 )
 
@@ -17,6 +18,7 @@ func (n *node) openGroup() (err error) {
 		parts.Reroute = n.admin.Cluster.Reroute
 	}
 	n.group, err = group.Open(parts)
+	n.directory = endpoint.OfGroup(n.group)
 	if n.admin.Group = n.group; settings.Cluster.Enabled {
 		n.admin.Migrator.IsTLSPeer = n.group.IsTLSPeer
 		n.admin.Cluster.Parts = cluster.Parts{Settings: n.settings, Logger: n.logger, Data: n.data, Store: n.store, Engine: n.engine, Group: n.group}

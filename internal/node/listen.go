@@ -19,8 +19,8 @@ import (
 // Redis with little data never refuses them.
 const quickLoad = time.Second
 
-// endpoint is somewhere to listen: a host and a port, or the path of a Unix socket.
-type endpoint struct {
+// place is somewhere to listen: a host and a port, or the path of a Unix socket.
+type place struct {
 	config.Address
 	port  int
 	isTLS bool
@@ -29,15 +29,15 @@ type endpoint struct {
 	isSentinel bool
 }
 
-func (n *node) endpointsOf(settings *config.Config) (all []endpoint) {
+func (n *node) placesOf(settings *config.Config) (all []place) {
 	for _, address := range settings.Bind {
-		all = append(all, endpoint{Address: address, port: settings.Port}, endpoint{Address: address, port: settings.TLS.Port, isTLS: true}, n.sentinelEndpoint(address, settings))
+		all = append(all, place{Address: address, port: settings.Port}, place{Address: address, port: settings.TLS.Port, isTLS: true}, n.sentinelPlace(address, settings))
 	}
-	all = append(all, endpoint{path: settings.UnixSocket})
-	return slices.DeleteFunc(all, func(e endpoint) bool { return e.port == 0 && e.path == "" })
+	all = append(all, place{path: settings.UnixSocket})
+	return slices.DeleteFunc(all, func(e place) bool { return e.port == 0 && e.path == "" })
 }
 
-func (e endpoint) listen(settings *config.Config) (net.Listener, error) {
+func (e place) listen(settings *config.Config) (net.Listener, error) {
 	if e.path != "" {
 		listener, err := transport.ListenUnix(e.path, settings.UnixSocketPerm, settings.TCPBacklog)
 		if err != nil {
@@ -51,7 +51,7 @@ func (e endpoint) listen(settings *config.Config) (net.Listener, error) {
 // ports is the open listeners.
 type ports struct {
 	mu         sync.Mutex
-	open       map[endpoint]net.Listener // nil once the server stops
+	open       map[place]net.Listener // nil once the server stops
 	handshakes *transport.Handshakes
 }
 
@@ -61,7 +61,7 @@ func (n *node) serve() (stop func(), err error) {
 		return nil, err
 	}
 	n.admin.Transport = n.loops
-	n.ports.open = make(map[endpoint]net.Listener)
+	n.ports.open = make(map[place]net.Listener)
 	n.ports.handshakes = transport.NewHandshakes(maxHandshakes(), n.certificates.current.Load, n.loops.Adopt, n.logger)
 	stop = func() {
 		n.ports.mu.Lock()
@@ -77,7 +77,7 @@ func (n *node) serve() (stop func(), err error) {
 	return stop, nil
 }
 
-func (p *ports) closeAllBut(wanted []endpoint) {
+func (p *ports) closeAllBut(wanted []place) {
 	for e, listener := range p.open {
 		if !slices.Contains(wanted, e) {
 			_ = listener.Close() // nothing is written through a listener
@@ -89,7 +89,7 @@ func (p *ports) closeAllBut(wanted []endpoint) {
 // listen makes the open ports those of some settings. It closes before it
 // opens, since a wildcard address overlaps the others. Connections stay open.
 func (n *node) listen(settings *config.Config) error {
-	p, wanted := &n.ports, n.endpointsOf(settings)
+	p, wanted := &n.ports, n.placesOf(settings)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open == nil {
@@ -133,7 +133,7 @@ func (n *node) accept(listener net.Listener, isTLS bool) {
 
 // relisten moves to other ports, and back again unless they open and then succeeds.
 func (n *node) relisten(current, next *config.Config, then func() error) error {
-	if slices.Equal(n.endpointsOf(current), n.endpointsOf(next)) {
+	if slices.Equal(n.placesOf(current), n.placesOf(next)) {
 		return then()
 	}
 	err := n.listen(next)

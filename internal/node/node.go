@@ -19,6 +19,7 @@ import (
 	"redoubt/internal/admin"
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
+	"redoubt/internal/endpoint"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
 	"redoubt/internal/logfile"
@@ -40,7 +41,8 @@ type node struct {
 	store       *store.Store
 	engine      *engine.Engine
 	replication replication.Manager
-	group       *group.Group // nil on a server that is not in one
+	group       *group.Group       // nil on a server that is not in one
+	directory   endpoint.Directory // likewise
 	admin       admin.Admin
 	loops       *transport.Server // nil on a witness
 	sentinel    sentinelAPI
@@ -114,6 +116,11 @@ func (n *node) run(launcher *launcher) (err error) {
 		return err
 	}
 	n.startSentinel(ctx, sentinelDescriptors(settings))
+	stopViews, err := n.startViews()
+	if err != nil {
+		return err
+	}
+	defer stopViews()
 	stopBackups, err := n.startBackups()
 	if err != nil {
 		return err

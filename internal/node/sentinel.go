@@ -30,8 +30,8 @@ func (n *node) newEngine(parts engine.Parts) *engine.Engine {
 	return e
 }
 
-func (n *node) sentinelEndpoint(address config.Address, settings *config.Config) endpoint {
-	return endpoint{Address: address, port: settings.Group.SentinelPort, isTLS: n.sentinel.usesTLS, isSentinel: true}
+func (n *node) sentinelPlace(address config.Address, settings *config.Config) place {
+	return place{Address: address, port: settings.Group.SentinelPort, isTLS: n.sentinel.usesTLS, isSentinel: true}
 }
 
 // sentinelDescriptors is the share of a server's descriptors that its sentinel-port may use.

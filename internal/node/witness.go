@@ -14,6 +14,7 @@ import (
 	"redoubt/internal/admin"
 	"redoubt/internal/config"
 	"redoubt/internal/dataset"
+	"redoubt/internal/endpoint"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
 	"redoubt/internal/migrate"
@@ -79,7 +80,13 @@ func (n *node) runWitness(launcher *launcher) (err error) {
 		err = errors.Join(err, n.group.Close(err == nil))
 	}()
 	n.startSentinel(ctx, max(maxDescriptors()-witnessDescriptors, maxDescriptors()/2))
-	n.ports.open = make(map[endpoint]net.Listener)
+	n.directory = endpoint.OfGroup(n.group)
+	stopViews, err := n.startViews()
+	if err != nil {
+		return err
+	}
+	defer stopViews()
+	n.ports.open = make(map[place]net.Listener)
 	defer n.ports.closeAllBut(nil)
 	if err := n.listen(settings); err != nil {
 		return err

@@ -1,0 +1,3 @@
+package node
+
+func (n *node) startAlerts() (stop func(), err error) { return func() {}, nil }

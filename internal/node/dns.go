@@ -1,0 +1,3 @@
+package node
+
+func (n *node) startDNS() (stop func(), err error) { return func() {}, nil }

@@ -1,0 +1,3 @@
+package node
+
+func (n *node) startVIP() (stop func(), err error) { return func() {}, nil }
