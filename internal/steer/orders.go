@@ -159,7 +159,7 @@ func (o *Operator) aftermath(ctx context.Context, asked *member, what order) str
 	// A node that has just been removed no longer hears whether the primary serves, but knows which it is.
 	ofShard := either(view.IsCluster, fmt.Sprint(" of shard ", shard), "")
 	if slices.Contains(inUse, shard) {
-		if primary := view.Node(view.Shards[shard].Primary); primary != nil && primary.IsLive {
+		if primary := view.Node(view.Shards[shard].Head); primary != nil && primary.IsLive {
 			return fmt.Sprintf("The primary%s is %s.", ofShard, primary.Address)
 		}
 	}
