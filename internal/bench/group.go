@@ -59,12 +59,12 @@ func (t *trio) stop() (err error) {
 	return err
 }
 
-// measureReplicas has the client wait for the replicas, since the primary does not.
-func (t *trio) measureReplicas(ctx context.Context, l writeLoad) (float64, error) {
-	directives := []string{"--appendonly", "yes", "--appendfsync", "always", "--repl-diskless-sync-delay", "0"}
+// startReplicating starts a primary, and then its two replicas.
+func (t *trio) startReplicating(ctx context.Context, directives ...string) error {
+	directives = append(directives, "--repl-diskless-sync-delay", "0")
 	primary, err := t.start(ctx, "", directives...)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for range groupSize - 1 {
 		replica, err := t.start(ctx, "", append(directives, "--replicaof", loopback, primary.port)...)
@@ -75,11 +75,19 @@ func (t *trio) measureReplicas(ctx context.Context, l writeLoad) (float64, error
 			err = replica.awaitInfo(ctx, "Persistence", "aof_rewrite_in_progress", "0")
 		}
 		if err != nil {
-			return 0, err
+			return err
 		}
 	}
+	return nil
+}
+
+// measureReplicas has the client wait for the replicas, since the primary does not.
+func (t *trio) measureReplicas(ctx context.Context, l writeLoad) (float64, error) {
+	if err := t.startReplicating(ctx, "--appendonly", "yes", "--appendfsync", "always"); err != nil {
+		return 0, err
+	}
 	l.waitFor = groupSize - 1
-	return l.measure(ctx, primary.address())
+	return l.measure(ctx, t.servers[0].address())
 }
 
 // startAsPeers starts three Redoubt nodes that name each other.

@@ -40,6 +40,7 @@ var suites = []suite{
 	{"cache", cacheTrials},
 	{groupSuite, groupTrials},
 	{reshardSuite, reshardTrials},
+	{sentinelSuite, sentinelTrials},
 }
 
 // Suites names every suite.
