@@ -38,6 +38,8 @@ type groupLoad struct {
 	stop    context.CancelFunc
 	clients sync.WaitGroup
 	serial  atomic.Int64
+	// mayReadStale is for stock servers, which lose writes in a crash.
+	mayReadStale bool
 
 	mu           sync.Mutex
 	acknowledged []string
@@ -95,7 +97,7 @@ func (l *groupLoad) read(client *redis.Client) {
 	}
 	key := keys[len(keys)-1]
 	switch err := client.Do(l.ctx, "GETEX", key).Err(); {
-	case errors.Is(err, redis.Nil):
+	case errors.Is(err, redis.Nil) && !l.mayReadStale:
 		l.t.Errorf("%v lacks %s, which was acknowledged before it was asked", client, key)
 		l.stop()
 	case err == nil:

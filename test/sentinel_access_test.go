@@ -144,7 +144,7 @@ func TestSentinelRefusesToStart(t *testing.T) {
 		}
 	}
 	running, second := newLoneSentinel(t), newLoneSentinel(t)
-	expectRefusal(second.Program.New(t), "needs --peers")
+	expectRefusal(second.Program.New(t), "or --peers")
 
 	second.Dir = running.Start().Dir
 	expectRefusal(second.Server, "give this sentinel another dir")

@@ -8,15 +8,20 @@ import (
 
 func sentinelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "sentinel [sentinel.conf] [--directive value]... --peers HOST:PORT,...",
-		Short: "Run a voter without data, so that two servers make a full group",
-		Long: `Run a member of a group that votes but holds no data. Two servers and a
-sentinel on a third host survive the loss of any one of the three.
+		Use:   "sentinel [sentinel.conf] [--directive value]...",
+		Short: "Watch stock Redis as redis-sentinel does, or vote in a group without holding data",
+		Long: `With the file of a redis-sentinel, take its place: watch Redis or Valkey
+primaries, and replace one that fails. The file is only read. What the sentinel
+learns is kept beside it, in a folder whose name ends in .state.
 
-It takes a server's directives, and needs the same peers, password and users as
-the servers. It answers as Redis Sentinel does, on the port of its own entry in
---peers or else on 26379, and keeps one small file under dir.`,
-		Example: `  PEERS=10.0.0.1:6379,10.0.0.2:6379,10.0.0.3:26379
+With --peers, be a member of a group that votes but holds no data, so that two
+servers and a sentinel on a third host survive the loss of any one of the three.
+It then needs the same peers, password and users as the servers. It answers on
+the port of its own entry in --peers or else on 26379, and keeps one small file
+under dir.`,
+		Example: `  redoubt sentinel /etc/redis/sentinel.conf
+
+  PEERS=10.0.0.1:6379,10.0.0.2:6379,10.0.0.3:26379
   redoubt server   --bind 10.0.0.1 --peers $PEERS --requirepass PW --sentinel-port 26379
   redoubt server   --bind 10.0.0.2 --peers $PEERS --requirepass PW --sentinel-port 26379
   redoubt sentinel --bind 10.0.0.3 --peers $PEERS --requirepass PW`,

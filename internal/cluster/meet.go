@@ -161,16 +161,7 @@ func (c *Cluster) join(ctx context.Context, address string) (hasJoined bool, err
 	if err != nil {
 		return false, err
 	}
-	err = c.Group.Until(ctx, func(s group.State) (bool, error) {
-		if s.Topology().Group != self.Group {
-			return true, nil
-		}
-		return false, s.Meet(address, self.HasKeys)
-	})
-	for isSettled := false; !isSettled && c.Group.Err() == nil; time.Sleep(time.Millisecond) {
-		c.Group.With(func(s group.State) { isSettled, hasJoined = s.EndMeeting(), s.Topology().Group != self.Group })
-	}
-	if !hasJoined && !errors.Is(err, control.ErrNotAlone) {
+	if hasJoined, err = c.Group.Meet(ctx, self.Group, address, self.HasKeys); !hasJoined && !errors.Is(err, control.ErrNotAlone) {
 		return false, err
 	}
 	return hasJoined, c.awaitRole(ctx)

@@ -19,6 +19,11 @@ const maxTotalBytes = 4 << 20
 // value...]... The file comes first, then standard input if there is a "-",
 // then the flags, and the last value given wins.
 func Load(args []string) (*Live, error) {
+	return loadWith(args, false, func(*loader, string) error { return nil })
+}
+
+// loadWith calls finish once all is read, and before the directives are checked against each other.
+func loadWith(args []string, isSentinel bool, finish func(l *loader, file string) error) (*Live, error) {
 	given, err := parseCommandLine(args)
 	if err != nil {
 		return nil, err
@@ -30,7 +35,7 @@ func Load(args []string) (*Live, error) {
 	live.file = resolve(live.startDir, given.file)
 
 	l := newLoader(live.startDir)
-	if live.file != "" {
+	if l.isSentinel = isSentinel; live.file != "" {
 		if err := l.loadFile(live.file); err != nil {
 			return nil, err
 		}
@@ -49,6 +54,9 @@ func Load(args []string) (*Live, error) {
 	if l.config.ACLFile != "" && len(l.config.Users) > 0 {
 		return nil, fmt.Errorf("%s: users cannot be defined both here and in an aclfile; keep them in one place", l.config.Users[0].Place)
 	}
+	if err := finish(l, live.file); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(l.config.checkGroup(), l.config.checkDNS(), l.config.checkVIP(), l.config.checkHTTP(), l.config.checkAlerts()); err != nil {
 		return nil, err
 	}
@@ -66,6 +74,9 @@ type loader struct {
 	given  []*directive // once for each statement
 	grown  map[*directive]bool
 	place  string // of the statement being applied
+
+	isSentinel    bool
+	sentinelLines []sentinelLine
 
 	open      []fs.FileInfo // the chain of includes
 	filesRead int
@@ -117,6 +128,8 @@ func (l *loader) apply(s *statement) error {
 		err = l.addUser(s)
 	case s.name == "rename-command":
 		err = l.addRename(s)
+	case s.name == "sentinel":
+		err = l.addSentinelLine(s)
 	case slices.Contains(refusedStatements, s.name):
 		err = errors.New("not supported yet, and unsafe to ignore")
 	default:

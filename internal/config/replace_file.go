@@ -8,10 +8,10 @@ import (
 	"syscall"
 )
 
-// replaceFile gives a file new contents, durably and in one step. It follows a
+// ReplaceFile gives a file new contents, durably and in one step. It follows a
 // symbolic link and keeps the mode. A new file is private, as it may hold a
 // password.
-func replaceFile(path string, contents []byte) error {
+func ReplaceFile(path string, contents []byte) error {
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		target = path

@@ -88,7 +88,7 @@ func (doc *document) write(path string) error {
 	if len(text)+doc.includedBytes > maxTotalBytes {
 		return fmt.Errorf("the configuration would be larger than %d MB, and would not load", maxTotalBytes>>20)
 	}
-	return replaceFile(path, []byte(text))
+	return ReplaceFile(path, []byte(text))
 }
 
 // readRegularFile takes a missing file for an empty one.

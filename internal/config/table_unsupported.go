@@ -26,4 +26,4 @@ var unsupportedDirectives = []*directive{
 }
 
 // refusedStatements have no neutral value, and CONFIG does not know them.
-var refusedStatements = []string{"loadmodule", "sentinel"}
+var refusedStatements = []string{"loadmodule"}

@@ -92,7 +92,7 @@ func WriteACLFile(path string, users []User) error {
 	if len(text) > maxACLFileBytes {
 		return fmt.Errorf("%s would be larger than %d MB, and would not load", path, maxACLFileBytes>>20)
 	}
-	return replaceFile(path, text)
+	return ReplaceFile(path, text)
 }
 
 // openRegularFile looks first, since opening a pipe would wait for a writer.

@@ -2,38 +2,35 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
 
-// LoadWitness is Load for a voter without data. It calls choosePort if the arguments give no port.
-func LoadWitness(args []string, choosePort func(*Config) (int, error)) (*Live, error) {
-	live, err := Load(args)
-	if err != nil {
-		return nil, err
-	}
-	c := live.Current() // which nobody else has yet
-	if len(c.Group.Peers) == 0 {
-		return nil, errors.New("a sentinel votes in a group of Redoubt servers, and needs --peers with the address of each member, its own among them; " +
-			"see redoubt sentinel --help")
-	}
-	if c.Port == Default().Port && !live.namesPort(args) {
-		c.Port, err = choosePort(c)
-	}
-	if c.Group.SentinelPort == c.Port || c.Group.SentinelPort == c.TLS.Port {
-		c.Group.SentinelPort = 0 // that port answers as a Sentinel already
-	}
-	return live, err
-}
+// UsualSentinelPort is Redis Sentinel's.
+const UsualSentinelPort = 26379
 
-// namesPort tells a port that is given as 6379 from none. Load has reported any error.
-func (l *Live) namesPort(args []string) bool {
-	given, _ := parseCommandLine(args)
-	again := newLoader(l.startDir)
-	if l.file != "" {
-		_ = again.loadFile(l.file)
-	}
-	for _, flag := range given.flags {
-		_ = again.apply(flag)
-	}
-	return slices.Contains(again.given, byName["port"])
+// LoadSentinel is Load for a process without data. With peers that is a voter
+// in their group, for which it calls choosePort if the arguments give no port.
+// Without, it watches stock servers.
+func LoadSentinel(args []string, choosePort func(*Config) (int, error)) (*Live, error) {
+	return loadWith(args, true, func(l *loader, file string) (err error) {
+		c := l.config
+		switch hasPeers := len(c.Group.Peers) > 0; {
+		case hasPeers && len(l.sentinelLines) > 0:
+			return fmt.Errorf("%s: a sentinel either votes among its peers or watches stock servers; run one for each", l.sentinelLines[0].place)
+		case !hasPeers && file == "" && len(l.sentinelLines) == 0:
+			return errors.New("a sentinel needs a sentinel.conf to watch stock servers, or --peers with the address of each member " +
+				"to vote in a group of Redoubt servers; see redoubt sentinel --help")
+		case !hasPeers && c.Cluster.Enabled:
+			return errors.New("a sentinel of stock servers cannot have cluster-enabled")
+		case !hasPeers:
+			return l.finishWatching(file)
+		case !slices.Contains(l.given, byName["port"]):
+			c.Port, err = choosePort(c)
+		}
+		if c.Group.SentinelPort == c.Port || c.Group.SentinelPort == c.TLS.Port {
+			c.Group.SentinelPort = 0 // that port answers as a Sentinel already
+		}
+		return err
+	})
 }

@@ -29,8 +29,10 @@ func (m *Machine) standAlone(node Node, slots hashslot.Set, events []Event) {
 	}
 	node.Shard = 0
 	t := &Topology{Group: m.NewGroup(), Nodes: []Node{node}, Shards: []Shard{shard}, LastEpoch: shard.Epoch, Events: events}
-	if t.IsCluster = m.Formation.IsCluster; t.IsCluster {
+	if t.IsCluster, t.Watches = m.Formation.IsCluster, m.Formation.Watches; t.IsCluster {
 		t.assign(slots, 0)
+	} else if t.Watches {
+		t.Shards[0], t.Events = Shard{}, nil
 	}
 	m.newStart = snapshotOf(t, configOf(node), foundingIndex+1, 1)
 }
@@ -81,7 +83,7 @@ func (m *Machine) askToMeet(brings Belongings) {
 	last, _ := m.storage.LastIndex()                                                                      // never fails
 	if t := m.topology; len(t.Nodes) == 1 && last == m.applied && m.saving == nil && !m.raft.HasReady() { // or a decision may be on its way
 		brings.LastEpoch, brings.Slots, brings.HasKeys = t.LastEpoch, t.SlotsOf(m.Node.Shard), m.meeting.hasKeys
-		m.sendTo(m.meeting.address, Message{Hello: &Hello{Seed: m.meeting.address, IsCluster: true, Meets: true, Brings: brings}})
+		m.sendTo(m.meeting.address, Message{Hello: &Hello{Seed: m.meeting.address, IsCluster: t.IsCluster, Watches: t.Watches, Meets: true, Brings: brings}})
 	} else {
 		m.greetedAt = 0
 	}

@@ -21,6 +21,8 @@ type change struct {
 	Layout *layoutChange `json:"layout,omitempty"`
 	End    *moveEnd      `json:"end,omitempty"`
 
+	Verdict *Verdict `json:"verdict,omitempty"`
+
 	Event Event `json:"event,omitzero"`
 }
 
@@ -43,6 +45,8 @@ func (t *Topology) applied(c *change) *Topology {
 		holds = t.IsCluster && c.Layout.Expects == t.Layout && next.changeLayout(c.Layout)
 	case c.End != nil:
 		holds = next.endMove(c.End)
+	case c.Verdict != nil:
+		holds = next.changeVerdict(*c.Verdict)
 	default:
 		holds = next.changeNodes(c)
 	}
@@ -92,7 +96,9 @@ func (t *Topology) changeNodes(c *change) (holds bool) {
 		}
 		return holds
 	case t.Node(c.Ban) != nil && len(t.Nodes) > 1:
-		t.Banned = append(t.Banned, *t.Node(c.Ban))
+		if !t.Watches {
+			t.Banned = append(t.Banned, *t.Node(c.Ban))
+		}
 		t.Nodes = slices.DeleteFunc(t.Nodes, hasID(c.Ban))
 		return true
 	}

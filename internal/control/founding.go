@@ -14,6 +14,7 @@ const foundingIndex = 1
 // Formation is what a node would have a new group be.
 type Formation struct {
 	IsCluster bool `json:"cluster,omitempty"`
+	Watches   bool `json:"watches,omitempty"`
 	// One that is negative follows from the number of nodes.
 	Shards   int `json:"shards,omitempty"`
 	Replicas int `json:"replicas,omitempty"`

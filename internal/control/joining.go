@@ -66,6 +66,8 @@ func (m *Machine) answer(message *Message, isOurs bool) {
 	case isOurs:
 	case m.topology.Node(from.ID) != nil:
 		answer.Welcome = encode(m.snapshot())
+	case hello.Watches != m.topology.Watches:
+		answer.Refusal = "a sentinel of stock servers and a member of a group cannot be peers"
 	case !from.Witness && hello.IsCluster != m.topology.IsCluster:
 		answer.Refusal = whyMismatched(m.topology.IsCluster)
 	case hello.Meets:

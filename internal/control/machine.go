@@ -118,6 +118,9 @@ func Start(config Config, saved Save, now time.Duration) (*Machine, error) {
 	if t := m.topology; t != nil && !m.Node.Witness && t.IsCluster != m.Formation.IsCluster {
 		return nil, errors.New(whyMismatched(t.IsCluster))
 	}
+	if t := m.topology; t != nil && t.Watches != m.Formation.Watches {
+		return nil, errors.New("a sentinel of stock servers and a member of a group cannot use each other's state")
+	}
 	if m.spentEpoch = 0; m.topology != nil {
 		m.spentEpoch = m.topology.LastEpoch // not its shard's, as a node that has been removed has none until it is back
 	}
@@ -151,7 +154,10 @@ func (m *Machine) Tick(now time.Duration, local Local) {
 func (m *Machine) tend() {
 	if m.leaving || m.now-m.tendedAt >= beatInterval {
 		m.tendedAt = m.now
-		m.reconcileVoters()
+		if m.reconcileVoters(); m.topology.Watches {
+			m.dropLostSentinels()
+			return
+		}
 		m.staffShards()
 		m.endStrandedMoves()
 	}

@@ -73,6 +73,7 @@ type Hello struct {
 	Seed      string     `json:"seed"`
 	Seeds     []string   `json:"seeds,omitempty"`
 	IsCluster bool       `json:"cluster,omitempty"`
+	Watches   bool       `json:"watches,omitempty"`
 	HasData   bool       `json:"has_data,omitempty"`
 	Brings    Belongings `json:"brings"`
 	// Meets says that an operator has told the sender, a cluster of its own, to join this one.

@@ -102,8 +102,13 @@ type Topology struct {
 	Events []Event `json:"events,omitempty"`
 	Slots
 
-	nodeAt map[NodeID]int
-	copies [][]Node // by shard
+	// Watches says that the nodes are sentinels of stock servers, and the one shard is not in use.
+	Watches  bool      `json:"watches,omitempty"`
+	Verdicts []Verdict `json:"verdicts,omitempty"`
+
+	nodeAt    map[NodeID]int
+	copies    [][]Node // by shard
+	verdictAt map[string]int
 }
 
 // UnmarshalJSON refuses a topology whose parts do not fit together.
@@ -128,6 +133,10 @@ func (t *Topology) index() (isSound bool) {
 		if t.nodeAt[node.ID] = at; !node.Witness {
 			t.copies[node.Shard] = append(t.copies[node.Shard], node)
 		}
+	}
+	t.verdictAt = make(map[string]int, len(t.Verdicts))
+	for at := range t.Verdicts {
+		t.verdictAt[t.Verdicts[at].Name] = at
 	}
 	return len(t.Shards) > 0 && t.indexSlots()
 }

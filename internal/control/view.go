@@ -23,6 +23,9 @@ type View struct {
 	Problems []string `json:"problems,omitempty"`
 	Events   []Event  `json:"events,omitempty"`
 	Slots
+	// Watches is set on a sentinel of stock servers. Those are in Watched, and Shards has nothing in use.
+	Watches bool      `json:"watches,omitempty"`
+	Watched []Watched `json:"watched,omitempty"`
 }
 
 // NodeView is a member of the group. What its beats say is as of the last one, and is missing if it does not beat to this node.
@@ -70,7 +73,7 @@ func (m *Machine) Topology() *Topology { return m.topology }
 
 // View describes the group.
 func (m *Machine) View() View {
-	v := View{Self: m.Node.ID}
+	v := View{Self: m.Node.ID, Watches: m.Formation.Watches}
 	problem := func(format string, args ...any) { v.Problems = append(v.Problems, fmt.Sprintf(format, args...)) }
 	isRefused := m.refusal != "" && m.now-m.refusedAt < 3*memberGreetInterval
 	if isRefused {
@@ -88,10 +91,16 @@ func (m *Machine) View() View {
 	v.Group, v.Leader, v.Banned, v.Events, v.Slots = t.Group, m.leader(), t.Banned, t.Events, t.Slots
 	for _, node := range t.Nodes {
 		v.Nodes = append(v.Nodes, m.viewOf(node))
-		if n := &v.Nodes[len(v.Nodes)-1]; m.isSilent(node.ID) {
+	}
+	if t.Watches {
+		v.Shards = make([]ShardView, 1)
+		return v
+	}
+	for _, node := range v.Nodes {
+		if m.isSilent(node.ID) {
 			problem("%s is silent. Start it again; or replace it with an empty node at its address; or run: redoubt node dead %[1]s", node.Address)
-		} else if n.Fault != "" {
-			problem("%s cannot take writes: %s", node.Address, n.Fault)
+		} else if node.Fault != "" {
+			problem("%s cannot take writes: %s", node.Address, node.Fault)
 		}
 	}
 	if live, all := m.countLiveVoters(0); v.Leader == 0 {
@@ -128,7 +137,7 @@ const DownAfter = silence
 
 // HasLostPrimary reports that a majority is in reach, and that neither this node nor any in-sync copy hears a shard's primary.
 func (m *Machine) HasLostPrimary(index int) bool {
-	if m.topology == nil {
+	if m.topology == nil || !m.topology.hasShard(index) {
 		return false
 	}
 	shard := &m.topology.Shards[index]

@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -75,6 +76,8 @@ func (g *Group) Answer(ctx context.Context, args []string, reply *resp.Writer) {
 		encoded, _ := json.Marshal(g.View()) // it has nothing that could fail
 		reply.Bulk(encoded)
 		return
+	case g.Settings.Current().Watching.IsOn:
+		err = errors.New("this sentinel watches stock servers, and finds the other sentinels by itself; use SENTINEL FAILOVER and SENTINEL RESET")
 	case is("layout", ""):
 		var layout uint64
 		if layout, err = g.layoutIn(args[1]); err == nil {

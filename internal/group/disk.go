@@ -2,6 +2,7 @@ package group
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
@@ -20,6 +21,7 @@ import (
 	"go.etcd.io/raft/v3/raftpb"
 	"google.golang.org/protobuf/proto"
 
+	"redoubt/internal/config"
 	"redoubt/internal/control"
 	"redoubt/internal/store"
 	"redoubt/internal/vfs"
@@ -74,8 +76,12 @@ func openFile(path string) (db *bbolt.DB, err error) {
 	return db, err
 }
 
-func openDisk(dir string) (*disk, error) {
-	folder := store.DataDir(dir)
+// Folder is where a node keeps its state.
+func Folder(settings *config.Config) string {
+	return cmp.Or(settings.Watching.StateDir, store.DataDir(settings.Dir))
+}
+
+func openDisk(folder string) (*disk, error) {
 	path := filepath.Join(folder, fileName)
 	db, err := openFile(path)
 	if err != nil {

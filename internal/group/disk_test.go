@@ -31,7 +31,7 @@ func newFolder(t *testing.T) string {
 
 // session boots a server from a folder, lets it work, and stops it without a word.
 func session(dir string, unsafe bool, work func(*disk) error) (control.Identity, control.Save, error) {
-	d, err := openDisk(dir)
+	d, err := openDisk(store.DataDir(dir))
 	if err != nil {
 		return control.Identity{}, control.Save{}, err
 	}

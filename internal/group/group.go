@@ -34,6 +34,8 @@ type Parts struct {
 	Copy *replication.Manager
 	// Reroute, unless nil, returns once the engine goes by the present topology.
 	Reroute func()
+	// Annotate, unless nil, adds to each view what a sentinel of stock servers sees.
+	Annotate func(*control.View)
 }
 
 // Group is one node's part in its group.
@@ -67,7 +69,7 @@ func Open(parts Parts) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.disk, err = openDisk(settings.Dir); err != nil {
+	if g.disk, err = openDisk(Folder(settings)); err != nil {
 		return nil, err
 	}
 	identity, saved, err := g.disk.boot(node.Witness, !node.Witness && isUnsafe(settings))
@@ -103,7 +105,7 @@ func formationOf(settings *config.Config) control.Formation {
 	if c := &settings.Cluster; c.Enabled {
 		return control.Formation{IsCluster: true, Shards: c.Shards, Replicas: c.Replicas}
 	}
-	return control.Formation{}
+	return control.Formation{Watches: settings.Watching.IsOn}
 }
 
 func isUnsafe(settings *config.Config) bool {
@@ -260,15 +262,17 @@ func (g *Group) Changed() <-chan struct{} {
 // View describes the group as this node sees it.
 func (g *Group) View() control.View {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	view := g.machine.View()
 	view.Problems = append(view.Problems, g.linkProblems()...)
+	if g.mu.Unlock(); g.Annotate != nil {
+		g.Annotate(&view)
+	}
 	return view
 }
 
-// HasLostPrimary reports that the primary is silent, and not only to this node.
-func (g *Group) HasLostPrimary() bool {
+// HasLostPrimary reports that a shard's primary is silent, and not only to this node.
+func (g *Group) HasLostPrimary(shard int) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.machine.HasLostPrimary(0)
+	return g.machine.HasLostPrimary(shard)
 }

@@ -166,8 +166,22 @@ func (g *Group) Reset(ctx context.Context, id control.NodeID) error {
 		if left == nil && s.Reset(id) {
 			left = s.Topology()
 		}
-		return left != nil && s.Topology().Group != left.Group && s.Serves(), nil
+		return left != nil && s.Topology().Group != left.Group && (s.Node.Witness || s.Serves()), nil
 	})
+}
+
+// Meet has a lone node join the group at an address. hasKeys says that its slots must come along.
+func (g *Group) Meet(ctx context.Context, own, address string, hasKeys bool) (hasJoined bool, err error) {
+	err = g.Until(ctx, func(s State) (bool, error) {
+		if s.Topology().Group != own {
+			return true, nil
+		}
+		return false, s.Meet(address, hasKeys)
+	})
+	for isSettled := false; !isSettled && g.Err() == nil; time.Sleep(time.Millisecond) {
+		g.With(func(s State) { isSettled, hasJoined = s.EndMeeting(), s.Topology().Group != own })
+	}
+	return hasJoined, err
 }
 
 // Leave gives this node's parts to others before a shutdown, if any can take them. stay undoes it.

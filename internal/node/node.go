@@ -29,6 +29,7 @@ import (
 	"redoubt/internal/store"
 	"redoubt/internal/transport"
 	"redoubt/internal/version"
+	"redoubt/internal/watch"
 )
 
 // spareProcessors let the log's writer and a snapshot run without waiting for a loop.
@@ -43,6 +44,7 @@ type node struct {
 	replication replication.Manager
 	group       *group.Group       // nil on a server that is not in one
 	directory   endpoint.Directory // likewise
+	watcher     *watch.Watcher     // nil unless it is a sentinel of stock servers
 	admin       admin.Admin
 	loops       *transport.Server // nil on a witness
 	sentinel    sentinelAPI
@@ -115,7 +117,7 @@ func (n *node) run(launcher *launcher) (err error) {
 	if err := n.openGroup(); err != nil {
 		return err
 	}
-	n.startSentinel(ctx, sentinelDescriptors(settings))
+	defer n.startSentinel(ctx, sentinelDescriptors(settings))()
 	stopViews, err := n.startViews()
 	if err != nil {
 		return err

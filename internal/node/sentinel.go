@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"redoubt/internal/alert"
 	"redoubt/internal/config"
 	"redoubt/internal/engine"
 	"redoubt/internal/group"
@@ -22,7 +23,7 @@ type sentinelAPI struct {
 
 // newEngine lets the rules of a member's users name SENTINEL, although the data port does not take it.
 func (n *node) newEngine(parts engine.Parts) *engine.Engine {
-	if settings := n.settings.Current(); !settings.InGroup() || settings.Cluster.Enabled && parts.Store != nil {
+	if settings := n.settings.Current(); !settings.HasDirectory() || settings.Cluster.Enabled && parts.Store != nil {
 		return engine.New(parts, n.admin.Families()...)
 	}
 	e := engine.New(parts, append(n.admin.Families(), sentinel.Family())...)
@@ -42,19 +43,27 @@ func sentinelDescriptors(settings *config.Config) int {
 	return maxDescriptors() / 4
 }
 
-// startSentinel follows openGroup, and comes before the ports open.
-func (n *node) startSentinel(ctx context.Context, descriptors int) {
-	if descriptors == 0 {
-		return
+// startSentinel follows openGroup, and comes before the ports open. Without a port, its events may still be wanted by scripts.
+func (n *node) startSentinel(ctx context.Context, descriptors int) (stop func()) {
+	if alerts := n.settings.Current().Alerts; descriptors == 0 && alerts.NotificationScript+alerts.ClientReconfigScript == "" {
+		return func() {}
 	}
+	scripts := alert.NewScripts(n.logger)
 	handshakes := min(maxHandshakes(), descriptors/4)
 	server := sentinel.Start(ctx, sentinel.Parts{
 		Settings: n.settings, Group: n.group, Users: n.engine.Users(), Ruled: n.engine.Table(), MaxConnections: descriptors - handshakes,
+		Watcher: n.watcher, Scripts: scripts, Shutdown: func() {
+			select {
+			case n.shutdowns <- shutdown{}:
+			case <-ctx.Done():
+			}
+		},
 	})
 	n.sentinel = sentinelAPI{
 		plain: server.Adopt, secure: transport.NewHandshakes(handshakes, n.certificates.current.Load, server.Adopt, n.logger),
 		usesTLS: group.UsesTLS(n.settings.Current()),
 	}
+	return scripts.Stop
 }
 
 func (n *node) acceptAsSentinel(listener net.Listener, isTLS bool) {

@@ -21,18 +21,16 @@ import (
 	"redoubt/internal/store"
 	"redoubt/internal/version"
 	"redoubt/internal/vfs"
+	"redoubt/internal/watch"
 )
 
-const (
-	usualSentinelPort = 26379
-
-	// witnessDescriptors are kept back for group.db, the log file and the links to peers.
-	witnessDescriptors = 128
-)
+// witnessDescriptors are kept back for group.db, the log file and the links to peers.
+const witnessDescriptors = 128
 
 // RunWitness runs a voter without data, all of whose ports answer as a Sentinel, until it is told to stop.
+// Without peers it watches stock servers.
 func RunWitness(args []string) error {
-	settings, err := config.LoadWitness(args, chooseWitnessPort)
+	settings, err := config.LoadSentinel(args, chooseWitnessPort)
 	if err != nil {
 		return err
 	}
@@ -41,10 +39,10 @@ func RunWitness(args []string) error {
 
 func chooseWitnessPort(settings *config.Config) (int, error) {
 	switch ports := group.LocalPorts(settings); {
-	case settings.TLS.Port == usualSentinelPort || slices.Contains(ports, settings.TLS.Port):
+	case settings.TLS.Port == config.UsualSentinelPort || slices.Contains(ports, settings.TLS.Port):
 		return 0, nil
-	case len(ports) == 0 || slices.Contains(ports, usualSentinelPort):
-		return usualSentinelPort, nil
+	case len(ports) == 0 || slices.Contains(ports, config.UsualSentinelPort):
+		return config.UsualSentinelPort, nil
 	case len(ports) == 1:
 		return ports[0], nil
 	case slices.Contains(ports, settings.Group.SentinelPort):
@@ -56,7 +54,7 @@ func chooseWitnessPort(settings *config.Config) (int, error) {
 func (n *node) runWitness(launcher *launcher) (err error) {
 	signals, settings := catchSignals(), n.settings.Current()
 	n.logger.Info("Starting Redoubt as a sentinel", "version", version.Redoubt, "pid", os.Getpid(), "config", n.settings.File(), "dir", settings.Dir)
-	lock, err := lockWitnessFolder(settings.Dir)
+	lock, err := lockWitnessFolder(settings)
 	if err != nil {
 		return err
 	}
@@ -72,15 +70,28 @@ func (n *node) runWitness(launcher *launcher) (err error) {
 	if err := n.secure(ctx); err != nil {
 		return err
 	}
-	if n.group, err = group.Open(group.Parts{Settings: n.settings, Logger: n.logger, Dialer: n.dialer}); err != nil {
+	parts := group.Parts{Settings: n.settings, Logger: n.logger, Dialer: n.dialer}
+	if settings.Watching.IsOn {
+		n.watcher = new(watch.Watcher)
+		parts.Annotate = n.watcher.Annotate
+	}
+	if n.group, err = group.Open(parts); err != nil {
 		return err
 	}
 	defer func() {
 		n.group.Stop()
 		err = errors.Join(err, n.group.Close(err == nil))
 	}()
-	n.startSentinel(ctx, max(maxDescriptors()-witnessDescriptors, maxDescriptors()/2))
-	n.directory = endpoint.OfGroup(n.group)
+	descriptors := max(maxDescriptors()-witnessDescriptors, maxDescriptors()/2)
+	if n.directory = endpoint.OfGroup(n.group); n.watcher != nil {
+		n.watcher.Parts = watch.Parts{Settings: n.settings, Logger: n.logger, Group: n.group, Dialer: n.dialer}
+		if err := n.watcher.Start(); err != nil {
+			return err
+		}
+		defer n.watcher.Stop()
+		n.directory, descriptors = n.watcher, maxDescriptors()/2 // the rest are for the servers
+	}
+	defer n.startSentinel(ctx, descriptors)()
 	stopViews, err := n.startViews()
 	if err != nil {
 		return err
@@ -102,9 +113,11 @@ func (n *node) runWitness(launcher *launcher) (err error) {
 		return n.group.Err()
 	case signal := <-signals:
 		n.logger.Info("Shutting down", "cause", signal.String())
-		n.group.Leave()
-		return nil
+	case <-n.shutdowns:
+		n.logger.Info("Shutting down", "cause", "SHUTDOWN")
 	}
+	n.group.Leave()
+	return nil
 }
 
 // declareCommands makes an engine that has no store and never runs. A witness takes
@@ -116,21 +129,24 @@ func (n *node) declareCommands() {
 }
 
 // lockWitnessFolder takes the lock that a server would.
-func lockWitnessFolder(dir string) (io.Closer, error) {
-	disk, folder := vfs.OS{}, store.DataDir(dir)
+func lockWitnessFolder(settings *config.Config) (io.Closer, error) {
+	disk, folder, directive := vfs.OS{}, group.Folder(settings), "dir"
+	if settings.Watching.IsOn {
+		directive = "sentinel state-dir"
+	}
 	if err := disk.Mkdir(folder); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("cannot create the data folder; dir must exist and be writable: %w", err)
+		return nil, fmt.Errorf("cannot create the data folder; %s must be where the sentinel can write: %w", directive, err)
 	}
 	// A member's folder says itself whose it is, which the group checks.
-	if isMember := group.CheckNotMember(dir) != nil; !isMember && store.IsDataDir(folder) {
-		return nil, fmt.Errorf("%s holds a server's data, and a sentinel keeps none: give it another dir", folder)
+	if isMember := group.CheckNotMember(settings.Dir) != nil; !isMember && store.IsDataDir(folder) {
+		return nil, fmt.Errorf("%s holds a server's data, and a sentinel keeps none: give it another %s", folder, directive)
 	}
-	if err := disk.SyncDir(dir); err != nil {
+	if err := disk.SyncDir(filepath.Dir(folder)); err != nil {
 		return nil, err
 	}
 	lock, err := disk.Lock(filepath.Join(folder, "LOCK"))
 	if errors.Is(err, vfs.ErrLocked) {
-		return nil, fmt.Errorf("%s is %w: stop that one, or give this sentinel another dir", folder, vfs.ErrLocked)
+		return nil, fmt.Errorf("%s is %w: stop that one, or give this sentinel another %s", folder, vfs.ErrLocked, directive)
 	}
 	return lock, err
 }

@@ -131,12 +131,17 @@ func (c *Conn) Do(args ...string) (string, error) {
 }
 
 // Authenticate does nothing without a password.
-func (c *Conn) Authenticate(user, password string) (err error) {
+func (c *Conn) Authenticate(user, password string) error {
+	return c.AuthenticateBy("AUTH", user, password)
+}
+
+// AuthenticateBy is Authenticate for a server that may have renamed the command.
+func (c *Conn) AuthenticateBy(command, user, password string) (err error) {
 	switch {
 	case user != "" && password != "":
-		_, err = c.Do("AUTH", user, password)
+		_, err = c.Do(command, user, password)
 	case password != "":
-		_, err = c.Do("AUTH", password)
+		_, err = c.Do(command, password)
 	}
 	if refusal, isRefusal := errors.AsType[Error](err); isRefusal {
 		unquoted, _, _ := strings.Cut(string(refusal), ", with args beginning with") // a server that lacks AUTH repeats the password

@@ -25,19 +25,42 @@ func (c *Conn) SkipReply() error {
 	return err
 }
 
+// Strings reads an array of strings and integers, such as a subscriber is sent.
+func (c *Conn) Strings() ([]string, error) {
+	const maxLength = 16
+	kind, text, err := c.line()
+	if err != nil {
+		return nil, err
+	}
+	length, err := strconv.Atoi(text)
+	if kind != '*' || err != nil || length < 0 || length > maxLength {
+		return nil, unexpected(kind, text)
+	}
+	all := make([]string, length)
+	for i := 0; i < length && err == nil; i++ {
+		all[i], err = c.Reply()
+	}
+	return all, err
+}
+
 // Info is the fields of a reply to INFO.
 type Info map[string]string
 
 // Info asks for one section, as old servers take no more.
 func (c *Conn) Info(section string) (Info, error) {
 	text, err := c.Do("INFO", section)
+	return ParseInfo(text), err
+}
+
+// ParseInfo passes over what is not a field.
+func ParseInfo(text string) Info {
 	info := Info{}
 	for line := range strings.Lines(text) {
 		if name, value, isField := strings.Cut(strings.TrimSpace(line), ":"); isField {
 			info[name] = value
 		}
 	}
-	return info, err
+	return info
 }
 
 // Int is zero for a field that is missing.

@@ -5,22 +5,31 @@ import (
 	"slices"
 	"time"
 
-	"redoubt/internal/pubsub"
+	"redoubt/internal/endpoint"
+	"redoubt/internal/watch"
 )
-
-// lookInterval is how late a silence may be told. Decisions are told at once.
-const lookInterval = 50 * time.Millisecond
 
 type event struct{ channel, text string }
 
-func (s *Server) publishEvents(last *picture) {
-	for ticks := time.Tick(lookInterval); ; {
-		changed := s.Group.Changed()
-		if next := s.observe(); next.primary != nil {
-			for _, e := range eventsBetween(last, next) {
-				s.hub.Publish(pubsub.Channel, []byte(e.channel), []byte(e.text), 0)
+// publishGroupEvents starts from what the node knew before it started, so that no script is run for that.
+func (s *Server) publishGroupEvents(g *ownGroup, last []*picture) {
+	scripts := s.Settings.Current().Alerts
+	for ticks := time.Tick(endpoint.LookInterval); ; {
+		changed := g.Changed()
+		for shard, next := range g.observe() {
+			if shard == len(last) {
+				last = append(last, new(picture))
 			}
-			last = next
+			if next.primary == nil {
+				continue
+			}
+			for _, e := range eventsBetween(last[shard], next) {
+				s.publish(watch.Event{
+					Type: e.channel, Text: e.text, IsOwnDoing: next.Primary == next.self,
+					NotificationScript: scripts.NotificationScript, ClientReconfigScript: scripts.ClientReconfigScript,
+				})
+			}
+			last[shard] = next
 		}
 		select {
 		case <-s.ctx.Done():

@@ -14,7 +14,7 @@ func pictureWith(hasLostPrimary bool, change func(*control.View)) *picture {
 		view.Nodes = append(view.Nodes, control.NodeView{Node: node, IsVoter: true, IsLive: true, IsInSync: !node.Witness})
 	}
 	change(&view)
-	return depict(view, hasLostPrimary, "m")
+	return depict(view, func(int) bool { return hasLostPrimary }, "m")[0]
 }
 
 func TestEvents(t *testing.T) {
@@ -32,7 +32,7 @@ func TestEvents(t *testing.T) {
 		want       []string
 	}{
 		{"no change", whole, whole, nil},
-		{"the first primary", depict(control.View{}, false, "m"), whole, []string{"+monitor master m a 1 quorum 2", "+slave slave [::1]:2 ::1 2 @ m a 1"}},
+		{"the first primary", depict(control.View{}, nil, "m")[0], whole, []string{"+monitor master m a 1 quorum 2", "+slave slave [::1]:2 ::1 2 @ m a 1"}},
 		{"silent to this node alone", whole, pictureWith(false, silencePrimary), fall[:1]},
 		{"silent to all", whole, lost, fall},
 		{"back", lost, whole, []string{"-sdown master m a 1", "-odown master m a 1"}},

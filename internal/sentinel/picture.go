@@ -25,7 +25,7 @@ func newInstance(node control.NodeView, role, name, address string) instance {
 	return instance{node, role, name, host, port}
 }
 
-// picture is a view of the group in Sentinel's terms.
+// picture is a view of a shard in Sentinel's terms.
 type picture struct {
 	control.ShardView
 	self      control.NodeID
@@ -37,42 +37,46 @@ type picture struct {
 
 	voters, liveVoters int
 	hasLostPrimary     bool
+	// mayBeOutOfDate keeps the primary from clients, which stay with a Sentinel that answers.
+	mayBeOutOfDate bool
 }
 
-func (s *Server) observe() *picture {
-	return depict(s.Group.View(), s.Group.HasLostPrimary(), s.Settings.Current().Group.Name)
-}
-
-func depict(view control.View, hasLostPrimary bool, name string) *picture {
-	p := &picture{self: view.Self, hasLeader: view.Leader != 0, problems: view.Problems, hasLostPrimary: hasLostPrimary}
-	if len(view.Shards) > 0 {
-		p.ShardView = view.Shards[0]
-	}
+// depict returns a picture for each shard, and at least one. In a cluster, a shard's number is part of its name.
+func depict(view control.View, hasLostPrimary func(shard int) bool, name string) []*picture {
+	common := picture{self: view.Self, hasLeader: view.Leader != 0, problems: view.Problems}
 	for _, node := range view.Nodes {
-		if node.ID == p.Primary {
-			p.primary = new(newInstance(node, asPrimary, name, node.Address))
-		} else if !node.Witness {
-			p.replicas = append(p.replicas, newInstance(node, asReplica, node.Address, node.Address))
-		}
 		if node.SentinelAddress != "" && node.ID != view.Self {
-			p.sentinels = append(p.sentinels, newInstance(node, asSentinel, node.ID.Long(), node.SentinelAddress))
+			common.sentinels = append(common.sentinels, newInstance(node, asSentinel, node.ID.Long(), node.SentinelAddress))
 		}
 		if node.IsVoter {
-			if p.voters++; node.IsLive {
-				p.liveVoters++
+			if common.voters++; node.IsLive {
+				common.liveVoters++
 			}
 		}
 	}
-	return p
+	pictures := make([]*picture, max(1, len(view.Shards)))
+	for index := range pictures {
+		if pictures[index] = new(common); index < len(view.Shards) {
+			pictures[index].ShardView, pictures[index].mayBeOutOfDate = view.Shards[index], !view.VouchesFor(view.Shards[index])
+		}
+	}
+	for _, node := range view.Nodes {
+		switch p := pictures[node.Shard]; {
+		case node.Witness || view.IsCluster && !p.IsInUse:
+		case node.ID == p.Primary:
+			p.primary = new(newInstance(node, asPrimary, name+either(view.IsCluster, fmt.Sprint("-", node.Shard), ""), node.Address))
+			p.hasLostPrimary = !node.IsLive && hasLostPrimary(node.Shard)
+		default:
+			p.replicas = append(p.replicas, newInstance(node, asReplica, node.Address, node.Address))
+		}
+	}
+	return pictures
 }
 
 func (p *picture) quorum() int { return p.voters/2 + 1 }
 
 // isDownForAll is Redis's "objectively down". One node's word is only "subjectively down".
 func (p *picture) isDownForAll() bool { return !p.primary.IsLive && p.hasLostPrimary }
-
-// mayBeOutOfDate reports that the rest of the group may have another primary by now. Clients stay with a Sentinel that answers.
-func (p *picture) mayBeOutOfDate() bool { return !p.IsServing && (p.Primary == p.self || !p.hasLeader) }
 
 // isChanging reports that the group is between primaries, and needs no help.
 func (p *picture) isChanging() bool { return !p.IsServing && p.CanFailOver }
@@ -132,7 +136,7 @@ func (p *picture) flags(i *instance) string {
 	}
 	if !i.IsLive {
 		flags = "s_down," + flags + ",disconnected"
-	} else if i.role == asPrimary && p.mayBeOutOfDate() {
+	} else if i.role == asPrimary && p.mayBeOutOfDate {
 		flags = "s_down," + flags
 	}
 	if i.role == asPrimary && p.isChanging() {

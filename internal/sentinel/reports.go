@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"redoubt/internal/alert"
 	cmd "redoubt/internal/command"
 	"redoubt/internal/version"
 )
@@ -27,13 +28,19 @@ var reportCommands = []cmd.Spec{
 func (s *session) role() error {
 	s.Reply.Array(2)
 	s.Reply.BulkString(asSentinel)
-	s.Reply.Array(1)
-	s.Reply.BulkString(s.server.Settings.Current().Group.Name)
+	names := []string{s.server.Settings.Current().Group.Name}
+	if s.server.Watcher != nil {
+		names = nil
+		for _, d := range s.server.subject.describeAll() {
+			names = append(names, d.name)
+		}
+	}
+	s.Reply.Array(len(names))
+	s.Reply.BulkStrings(names...)
 	return nil
 }
 
 func (s *session) info() error {
-	p := s.server.observe()
 	var text []byte
 	section := func(title string, fields ...any) {
 		isAsked := func(arg []byte) bool {
@@ -55,36 +62,23 @@ func (s *session) info() error {
 		port = tcp.Port
 	}
 	section("Server", "redis_version", version.Redis, "redoubt_version", version.Redoubt, "redis_mode", asSentinel,
-		"os", runtime.GOOS+" "+runtime.GOARCH, "arch_bits", strconv.IntSize, "process_id", os.Getpid(), "run_id", p.self.Long(), "tcp_port", port,
+		"os", runtime.GOOS+" "+runtime.GOARCH, "arch_bits", strconv.IntSize, "process_id", os.Getpid(), "run_id", s.server.subject.id(), "tcp_port", port,
 		"uptime_in_seconds", int64(uptime.Seconds()), "uptime_in_days", int64(uptime.Hours()/24))
 	section("Clients", "connected_clients", s.server.clients.Load(), "maxclients", s.server.maxClients())
-	section("Sentinel", p.summary()...)
+	section("Sentinel", s.server.summary()...)
 	s.Reply.Verbatim(text)
 	return nil
 }
 
-func (p *picture) summary() []any {
-	voters := []any{"sentinel_voters", p.voters, "sentinel_live_voters", p.liveVoters}
-	if p.primary == nil {
-		return append([]any{"sentinel_masters", 0}, voters...)
+func (s *Server) summary() []any {
+	all, jobs := s.subject.describeAll(), s.Scripts.Pending()
+	running := len(slices.DeleteFunc(slices.Clone(jobs), func(job alert.Job) bool { return job.PID == 0 }))
+	fields := append([]any{"sentinel_masters", len(all), "sentinel_running_scripts", running, "sentinel_scripts_queue_length", len(jobs)}, s.subject.counts()...)
+	for i, d := range all {
+		fields = append(fields, fmt.Sprint("master", i), fmt.Sprintf("name=%s,status=%s,address=%s:%s,slaves=%d,sentinels=%d",
+			d.name, d.status, d.host, d.port, len(d.replicas), len(d.sentinels)+1))
 	}
-	return slices.Concat([]any{"sentinel_masters", 1}, voters, []any{"master0", fmt.Sprintf("name=%s,status=%s,address=%s:%s,slaves=%d,sentinels=%d",
-		p.primary.name, p.status(), p.primary.host, p.primary.port, len(p.replicas), len(p.sentinels)+1)})
-}
-
-// status is what monitors compare with "ok", so it is that only when nobody has to act.
-func (p *picture) status() string {
-	switch {
-	case p.isDownForAll():
-		return "odown"
-	case !p.primary.IsLive:
-		return "sdown"
-	case !p.IsServing:
-		return "waiting"
-	case !p.CanFailOver:
-		return "nofailover"
-	}
-	return "ok"
+	return fields
 }
 
 func (s *session) commandCount() error {

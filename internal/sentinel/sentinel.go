@@ -1,8 +1,9 @@
-// Package sentinel answers as Redis Sentinel does, from what a group knows of itself.
+// Package sentinel answers as Redis Sentinel does, from what a group knows of
+// itself, or from what package watch knows of stock servers.
 //
-// It decides nothing and remembers nothing: each reply is made from a fresh view
-// of the group, and each event is a difference between two views. So a client
-// that has had an event is never then told something older.
+// It decides nothing and remembers nothing: each reply is made from a fresh view,
+// and each event follows the change that it tells of. So a client that has had an
+// event is never then told something older.
 //
 // A connection has a goroutine of its own and takes no lock of the data. The
 // event loops would be cheaper, but a long script holds them up, and clients ask
@@ -13,16 +14,17 @@ import (
 	"context"
 	"net"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"redoubt/internal/acl"
+	"redoubt/internal/alert"
 	cmd "redoubt/internal/command"
 	"redoubt/internal/config"
 	"redoubt/internal/group"
 	"redoubt/internal/pubsub"
 	"redoubt/internal/resp"
+	"redoubt/internal/watch"
 )
 
 const (
@@ -35,6 +37,10 @@ const (
 type Parts struct {
 	Settings *config.Live
 	Group    *group.Group
+	Watcher  *watch.Watcher // nil unless the node watches stock servers
+	Scripts  *alert.Scripts
+	// Shutdown is for SHUTDOWN to call, on a node that has no data port to take it.
+	Shutdown func()
 	// Users are those of the data port. Their rules are about the commands in Ruled, which includes Family.
 	Users *acl.Registry
 	Ruled *cmd.Table
@@ -46,22 +52,29 @@ type Parts struct {
 type Server struct {
 	Parts
 	ctx       context.Context
+	subject   subject
 	table     *cmd.Table
 	hub       pubsub.Hub
 	startedAt time.Time
 
 	lastClientID, clients atomic.Int64
-	failingOver           sync.Mutex
 }
 
 // Start returns a Server that publishes events, and keeps its connections, until ctx ends.
 func Start(ctx context.Context, parts Parts) *Server {
 	commands := slices.Concat(Family().Commands, connectionCommands, subscriptionCommands, reportCommands)
 	if parts.Group.Copy == nil {
-		commands = append(commands, groupCommand())
+		commands = append(commands, groupCommand(), cmd.Spec{Name: "shutdown", Arity: -1, Flags: cmd.Admin, Run: handler((*session).shutDown)})
 	}
 	s := &Server{Parts: parts, ctx: ctx, table: cmd.NewTable(cmd.Family{Commands: commands}), startedAt: time.Now()}
-	go s.publishEvents(s.observe())
+	if parts.Watcher != nil {
+		s.subject = stock{parts.Watcher}
+		go s.publishStockEvents()
+	} else {
+		own := &ownGroup{Group: parts.Group}
+		s.subject = own
+		go s.publishGroupEvents(own, own.observe())
+	}
 	return s
 }
 
@@ -116,6 +129,14 @@ func (s *session) operate() error {
 		return nil
 	}
 	s.server.Group.Answer(s.server.ctx, texts(s.Args[1:]), &s.Reply)
+	return nil
+}
+
+// shutDown passes over its options, which are about data.
+func (s *session) shutDown() error {
+	s.server.Shutdown()
+	<-s.server.ctx.Done()
+	s.isOver = true
 	return nil
 }
 

@@ -15,7 +15,7 @@ const (
 	Healthy       Health = 0
 	Degraded      Health = 2
 	NotServing    Health = 3
-	PartlyServing Health = 4 // only a cluster can be
+	PartlyServing Health = 4 // only a cluster can be, or a sentinel of several primaries
 )
 
 func (h Health) String() string {
@@ -25,6 +25,9 @@ func (h Health) String() string {
 // HealthOf calls a group healthy if it has no problem, every copy is in sync, and it would outlive any primary.
 // Whether a cluster serves is judged by its slots, so a shard that is yet to get any can only degrade it.
 func HealthOf(view control.View) Health {
+	if view.Watches {
+		return healthOfWatched(&view)
+	}
 	shards, slots, served := shardsInUse(&view), view.SlotCounts(), 0
 	for _, index := range shards {
 		if view.Shards[index].IsServing {
@@ -39,6 +42,18 @@ func HealthOf(view control.View) Health {
 	case len(view.Problems) > 0,
 		slices.ContainsFunc(shards, func(index int) bool { return !view.Shards[index].IsServing || !view.Shards[index].CanFailOver }),
 		slices.ContainsFunc(view.Nodes, func(n control.NodeView) bool { return !isWell(&view, n) }):
+		return Degraded
+	}
+	return Healthy
+}
+
+func healthOfWatched(view *control.View) Health {
+	switch down := slices.DeleteFunc(slices.Clone(view.Watched), func(w control.Watched) bool { return w.IsServing }); {
+	case len(down) == len(view.Watched):
+		return NotServing
+	case len(down) > 0:
+		return PartlyServing
+	case len(view.Problems) > 0:
 		return Degraded
 	}
 	return Healthy

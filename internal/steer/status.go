@@ -55,16 +55,18 @@ func describe(view *control.View, address string, showsAll bool) string {
 		})
 		nodes = nodes[:min(len(nodes), mostNodes)]
 	}
-	if len(nodes) > 0 {
+	if view.Watches {
+		page.WriteString(watchedTable(view) + "\n")
+	} else if len(nodes) > 0 {
 		page.WriteString(nodeTable(view, nodes) + "\n")
 	}
 	if len(nodes) < len(view.Nodes) {
 		fmt.Fprintf(&page, "Of %d nodes, only those in trouble are listed, up to %d (--all lists them all).\n", len(view.Nodes), mostNodes)
 	}
-	fmt.Fprintf(&page, "The %s is %s, as %s sees it.\n", either(view.IsCluster, "cluster", "group"), HealthOf(*view), Printable(address))
+	fmt.Fprintf(&page, "%s %s, as %s sees it.\n", either(view.IsCluster, "The cluster is", either(view.Watches, "The primaries are", "The group is")), HealthOf(*view), Printable(address))
 	if view.IsCluster {
 		page.WriteString(summarize(view))
-	} else {
+	} else if !view.Watches {
 		for index, shard := range view.Shards {
 			fmt.Fprintf(&page, "Shard %d %s, in epoch %d, and %s fail over.\n", index,
 				either(shard.IsServing, "serves", "does not serve"), shard.Epoch, either(shard.CanFailOver, "could", "could not"))

@@ -44,6 +44,19 @@ func nodeTable(view *control.View, nodes []control.NodeView) string {
 			}
 		}
 	}
+	return aligned(rows)
+}
+
+func watchedTable(view *control.View) string {
+	rows := [][]string{{"NAME", "PRIMARY", "EPOCH", "REPLICAS", "SENTINELS", "SERVING", "CAN FAIL OVER"}}
+	for _, w := range view.Watched {
+		rows = append(rows, []string{Printable(w.Name), Printable(w.Primary), fmt.Sprint(w.Epoch), fmt.Sprint(w.Replicas), fmt.Sprint(w.Sentinels),
+			either(w.IsServing, "yes", "no"), either(w.CanFailOver, "yes", "no")})
+	}
+	return aligned(rows)
+}
+
+func aligned(rows [][]string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
