@@ -23,7 +23,7 @@ func TestStockSentinelAnswersAsRedisDoes(t *testing.T) {
 	ourEvents, theirEvents := subscribeToAll(s.sentinels[0]), subscribeToAll(&harness.Member{Server: reference})
 	other := strconv.Itoa(harness.Redis(t).New(t).Start().Port)
 	for _, line := range []string{
-		"CKQUORUM mymaster", "PENDING-SCRIPTS", "FLUSHCONFIG", "MONITOR b 127.0.0.1 " + other + " 1", "MONITOR b 127.0.0.1 1 1", "MONITOR c 127.0.0.1 1 0", "MONITOR c 127.0.0.1 0 1", "MONITOR c ? 1 1",
+		"CKQUORUM mymaster", "PENDING-SCRIPTS", "FLUSHCONFIG", "MONITOR b 127.0.0.1 " + other + " 1", "MONITOR b 127.0.0.1 1 1", "MONITOR c 127.0.0.1 1 0", "MONITOR c 127.0.0.1 65536 1", "MONITOR c ? 1 1",
 		"GET-MASTER-ADDR-BY-NAME b", "SET b quorum 2 parallel-syncs 3", "SET b auth-pass secret", "SET b quorum 0", "SET b down-after-milliseconds x", "SET b nonsense 1", "SET c quorum 1",
 		"FAILOVER b", "RESET b*", "RESET x", "REMOVE b", "REMOVE b", "MASTER b",
 	} {

@@ -114,6 +114,15 @@ func TestPlannedFailoverOfStockServersGivesUpRatherThanLoseWrites(t *testing.T) 
 	}
 }
 
+func TestOperatorNeedNotWaitForADeadStockPrimaryToBeDown(t *testing.T) {
+	awaitGroupPlace(t)
+	s := startStockServers(t, harness.Redis(t), 2).watch(1, 1, "sentinel down-after-milliseconds mymaster 600000\n")
+	s.servers[0].Kill()
+	if s.sentinels[0].Do("SENTINEL", "FAILOVER", "mymaster"); s.primaryOf(s.sentinels[0]) != s.servers[1] {
+		t.Error("the dead server is still the primary")
+	}
+}
+
 func TestTwoSentinelsCutOffFromThreePromoteNobody(t *testing.T) {
 	awaitGroupPlace(t)
 	harness.InNetwork(t, func(network *harness.Network) {

@@ -52,7 +52,7 @@ func NewWatched(name, host, port, quorum string) (Watched, error) {
 	var err error
 	switch w.Primary, err = ParseHostAndPort(host, port); {
 	case w.Options.Set("quorum", quorum) != nil:
-		return w, errors.New("Quorum must be 1 or greater.") //nolint:staticcheck // Redis's text
+		return w, errors.New("Quorum must be 1 or greater.") //nolint:staticcheck,revive // Redis's text
 	case name == "" || len(name) > maxWatchedNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == ',' || r == 0x7f || r == '\uFFFD' }):
 		return w, fmt.Errorf("a primary's name must be 1 to %d bytes of text without spaces or commas", maxWatchedNameBytes)
 	}
@@ -66,7 +66,7 @@ func ParseHostAndPort(host, port string) (Endpoint, error) {
 	case !IsHost(host):
 		return Endpoint{}, errors.New("Invalid IP address or hostname specified") //nolint:staticcheck // Redis's text
 	case err != nil || number == 0:
-		return Endpoint{}, errors.New("Invalid port number.") //nolint:staticcheck // Redis's text
+		return Endpoint{}, errors.New("Invalid port number.") //nolint:staticcheck,revive // Redis's text
 	}
 	return Endpoint{strings.ToLower(host), number}, nil
 }

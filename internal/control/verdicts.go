@@ -1,8 +1,6 @@
 package control
 
-import (
-	"slices"
-)
+import "slices"
 
 // A group of sentinels that watch stock servers has no data, and decides only which of them is to
 // replace a primary, and with what. Each starts as a group of its own, and meets the others.
@@ -46,7 +44,7 @@ func (t *Topology) changeVerdict(next Verdict) (holds bool) {
 	}
 	others := slices.DeleteFunc(slices.Clone(t.Verdicts), func(v Verdict) bool { return v.Name == next.Name })
 	next.Version = t.Layout + 1
-	t.Verdicts = append(others[max(0, len(others)+1-maxVerdicts):], next)
+	t.Verdicts = slices.Concat(others[max(0, len(others)+1-maxVerdicts):], []Verdict{next})
 	return true
 }
 

@@ -109,7 +109,7 @@ func (w *Watcher) Reset(pattern string) (count int, err error) {
 			opinions := w.opinionsOn(s)
 			s.fellows = slices.DeleteFunc(s.fellows, func(a *acquaintance) bool {
 				_, watches := opinions[w.fellows[a.Endpoint]]
-				return !watches
+				return !watches || w.fellows[a.Endpoint].fault != nil
 			})
 			s.replicas = slices.DeleteFunc(s.replicas, func(v *server) bool {
 				hasLeft := !v.isAnswering() || !v.isOwed && !w.follows(v, s.primary) && !w.follows(s.primary, v)

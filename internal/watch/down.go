@@ -52,7 +52,7 @@ func (w *Watcher) seemsDown(s *set, v *server) bool {
 	// A primary that has become a replica takes no writes. If it has a successor, there is nothing to wait for.
 	successor := w.find(s, v.report.primary)
 	hasSuccessor := successor != nil && successor.isAnswering() && !successor.report.isReplica && successor.report.at.After(v.roleSince)
-	return hasSuccessor || hasLasted(v.roleSince, s.options.DownAfter) && hasLasted(s.switchedAt.Add(1), s.options.DownAfter)
+	return hasSuccessor || hasLasted(v.roleSince, s.options.DownAfter) && hasLasted(s.switchedAt, s.options.DownAfter)
 }
 
 // hurry asks at once for what a failover needs to know.

@@ -159,7 +159,7 @@ func (a *attempt) run(change func(context.Context, *attempt) error, cause string
 	})
 	if err := change(s.ctx, a); err != nil {
 		a.locked(func() {
-			a.heir.refusedAt, s.retryAt = a.now, a.now.Add(retryDelay)
+			s.retryAt = a.now.Add(retryDelay)
 			a.announce(s, "-failover-abort-slave-timeout", a.old)
 		})
 		_ = a.decide(control.Abandoned, "alert", fmt.Sprintf("%s could not be made the primary of %s: %v", v.To, v.Name, err)) // or else another does

@@ -106,7 +106,9 @@ func (w *Watcher) takeHello(s *set, via *server, h hello) {
 		w.id = newID()
 		w.unsaved.raise()
 	}
-	if w.acquaint(s, h.from) {
+	// Sentinels that announce one address keep displacing each other, and would answer without end.
+	if before := len(s.fellows); w.acquaint(s, h.from) && (len(s.fellows) > before || w.now.Sub(s.answeredAt) > helloInterval) {
+		s.answeredAt = w.now
 		w.greet(via)
 	}
 	w.noteEpoch(s, h.currentEpoch)

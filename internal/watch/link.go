@@ -69,7 +69,7 @@ func (l *link) use(work func(*remote.Conn) error) error {
 	switch {
 	case err == nil:
 	case isRefusal(err) && l.authErr != nil:
-		return fmt.Errorf("%w (and to AUTH: %v)", err, l.authErr)
+		return fmt.Errorf("%w (and to AUTH: %w)", err, l.authErr)
 	case !isRefusal(err):
 		if l.close(); isOld && !errors.Is(err, os.ErrDeadlineExceeded) {
 			return l.use(work)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"redoubt/internal/config"
@@ -36,7 +37,11 @@ func (l *link) assign(primary config.Endpoint) error {
 func promote(ctx context.Context, a *attempt) error {
 	l := a.linkTo(ctx, a.set, a.heir)
 	defer l.close()
-	return l.assign(config.Endpoint{})
+	err := l.assign(config.Endpoint{})
+	if err != nil {
+		a.locked(func() { a.heir.refusedAt = a.now })
+	}
+	return err
 }
 
 // handOver leaves it to the primary to pause its writers and to let the heir catch up, so that nothing is lost even if this sentinel dies meanwhile.
@@ -57,6 +62,8 @@ func handOver(ctx context.Context, a *attempt) error {
 	defer l.close()
 	if _, err := l.do("FAILOVER", "TO", heir.Host, strconv.Itoa(heir.Port), "TIMEOUT", strconv.FormatInt(pause.Milliseconds(), 10)); isRefusal(err) {
 		return fmt.Errorf("the primary refuses FAILOVER, which needs Redis 6.2 and a user with +failover: %w", err)
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		return promote(ctx, a) // it has gone, and has no writers to pause
 	} else if err != nil {
 		return fmt.Errorf("the primary does not answer, and is replaced once it is down: %w", err)
 	}

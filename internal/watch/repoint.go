@@ -17,7 +17,7 @@ func (w *Watcher) repoint(s *set) {
 		switch isCurrent := v.isAnswering() && v.report.at.After(v.toldAt) && v.report.at.After(s.switchedAt); {
 		case v.isBeingTold || v.isAnswering() && !isCurrent && v.toldAt.After(s.switchedAt):
 			syncing++
-		case !isCurrent || s.isTwinOfPrimary(v) || !w.canCompare(s, v.report.primary):
+		case !isCurrent || s.isTwinOfPrimary(v) || v.report.isReplica && !w.canCompare(s, v.report.primary):
 			v.straySince = time.Time{}
 		case !w.follows(v, s.primary) || v.wasPrimary && s.ledSwitch: // one that has handed over still has its clients
 			if strays = append(strays, v); v.straySince.IsZero() {
@@ -48,7 +48,7 @@ func (w *Watcher) mayRepoint(s *set, v *server) bool {
 	}
 	p := s.primary
 	isSound := p.isAnswering() && p.report.at.After(v.straySince) && !p.report.isReplica && !p.report.isHandingOver
-	return isSound && w.now.Sub(v.straySince) >= patience && w.now.Sub(v.refusedAt) >= retryDelay &&
+	return isSound && w.now.Sub(v.straySince) >= patience && w.now.After(v.retellAt) &&
 		!w.isAnyoneFailingOver(s) && w.supportFor(s, v.straySince).isMajority()
 }
 
@@ -69,7 +69,7 @@ func (w *Watcher) tell(s *set, v *server) {
 		}
 		w.locked(func() {
 			if v.isBeingTold, v.toldAt, v.straySince = false, w.now, (time.Time{}); err != nil {
-				v.refusedAt = w.now
+				v.retellAt = w.now.Add(retryDelay)
 				return
 			}
 			v.wasPrimary = false

@@ -27,6 +27,8 @@ type set struct {
 	primary  *server
 	replicas []*server
 	fellows  []*acquaintance
+	// answeredAt is when a newcomer's hello was last answered out of turn.
+	answeredAt time.Time
 
 	heeded   ruling
 	heededAt time.Time
@@ -59,8 +61,9 @@ type server struct {
 
 	// roleSince is when it took on its role, or its primary; straySince when that was found wrong.
 	roleSince, straySince time.Time
-	toldAt, refusedAt     time.Time
+	toldAt, retellAt      time.Time
 	isBeingTold           bool
+	refusedAt             time.Time // to be promoted
 	// isOwed says that it has yet to be in step with the primary since that changed.
 	isOwed, wasPrimary bool
 }
@@ -74,7 +77,7 @@ func (s *set) isDownForAll() bool { return !s.downForAllSince.IsZero() }
 func (s *set) servers() []*server { return append([]*server{s.primary}, s.replicas...) }
 
 func (w *Watcher) addSet(current config.Watched, filed *config.Watched, heeded ruling) {
-	s := &set{name: current.Name, filed: filed, epoch: current.Epoch, heeded: heeded, heededAt: w.now}
+	s := &set{name: current.Name, filed: filed, epoch: current.Epoch, heeded: heeded, heededAt: w.now, switchedAt: w.now}
 	s.ctx, s.stop = context.WithCancel(w.ctx)
 	w.sets[s.name], w.epoch = s, max(w.epoch, s.epoch)
 	w.setOptions(s, current.Options)
