@@ -44,6 +44,8 @@ func Family(group func() *Group, further ...cmd.Spec) cmd.Family {
 			Syntax: "node", Summary: "Declare that a node is gone for good."},
 		{Name: "refound", Arity: 2, Flags: Flags, Run: operate,
 			Summary: "Make this node the only member of a new group, when the voters are gone for good."},
+		{Name: "alerts", Arity: 3, Flags: Flags, Run: operate,
+			Syntax: "<TEST | SENT>", Summary: "Send a test alert by webhook and mail, or tell another member which alerts have been sent."},
 		{Name: "layout", Arity: 3, Flags: Flags, Run: operate,
 			Syntax: "group", Summary: "Tell another member how many changes to slots, nodes and epochs this one knows of."},
 		{Name: "peer", Arity: 2, Flags: Flags, Summary: "Send messages as a member of the group.",
@@ -75,6 +77,9 @@ func (g *Group) Answer(ctx context.Context, args []string, reply *resp.Writer) {
 	case is("status"):
 		encoded, _ := json.Marshal(g.View()) // it has nothing that could fail
 		reply.Bulk(encoded)
+		return
+	case is("alerts", "test"), is("alerts", "sent"):
+		g.answerOfAlerts(ctx, is("alerts", "test"), reply)
 		return
 	case g.Settings.Current().Watching.IsOn:
 		err = errors.New("this sentinel watches stock servers, and finds the other sentinels by itself; use SENTINEL FAILOVER and SENTINEL RESET")

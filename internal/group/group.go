@@ -41,6 +41,8 @@ type Parts struct {
 // Group is one node's part in its group.
 type Group struct {
 	Parts
+	Alerts Alerts // nil, or set before the ports open
+
 	disk       *disk
 	address    atomic.Value
 	ctx        context.Context

@@ -55,6 +55,7 @@ func findLauncher() *launcher {
 	if os.Getenv(daemonVariable) == "" {
 		return nil
 	}
+	syscall.CloseOnExec(launcherFD) // or the launcher would wait for a script too
 	return &launcher{os.NewFile(launcherFD, "launcher")}
 }
 

@@ -48,7 +48,7 @@ func (n *node) startSentinel(ctx context.Context, descriptors int) (stop func())
 	if alerts := n.settings.Current().Alerts; descriptors == 0 && alerts.NotificationScript+alerts.ClientReconfigScript == "" {
 		return func() {}
 	}
-	scripts := alert.NewScripts(n.logger)
+	scripts := alert.NewScripts(n.logger, n.settings.Current().Dir)
 	handshakes := min(maxHandshakes(), descriptors/4)
 	server := sentinel.Start(ctx, sentinel.Parts{
 		Settings: n.settings, Group: n.group, Users: n.engine.Users(), Ruled: n.engine.Table(), MaxConnections: descriptors - handshakes,

@@ -16,11 +16,24 @@ func (s *Server) publish(e watch.Event) {
 	s.hub.Publish(pubsub.Channel, []byte(e.Type), []byte(e.Text), 0)
 	if e.ClientReconfigScript != "" && e.Type == "+switch-master" {
 		name, addresses, _ := strings.Cut(e.Text, " ")
-		s.Scripts.Run(e.ClientReconfigScript, append([]string{name, either(e.IsOwnDoing, "leader", "observer"), "start"}, strings.Fields(addresses)...)...)
+		fromAndTo := strings.Fields(addresses)
+		isCurrent := func() bool { return s.vouchesFor(name, fromAndTo[2], fromAndTo[3]) }
+		s.Scripts.Reconfigure(name, isCurrent, e.ClientReconfigScript, append([]string{name, either(e.IsOwnDoing, "leader", "observer"), "start"}, fromAndTo...)...)
 	}
 	if e.NotificationScript != "" && !slices.Contains(routineEvents, e.Type) {
-		s.Scripts.Run(e.NotificationScript, e.Type, e.Text)
+		s.Scripts.Notify(e.NotificationScript, e.Type, e.Text)
 	}
+}
+
+// vouchesFor is false if the primary is another, or if the other nodes may have chosen another without this one.
+func (s *Server) vouchesFor(name, host, port string) bool {
+	if own, isOwn := s.subject.(*ownGroup); isOwn {
+		return slices.ContainsFunc(own.observe(), func(p *picture) bool {
+			return p.primary != nil && !p.mayBeOutOfDate && p.primary.name == name && p.primary.host == host && p.primary.port == port
+		})
+	}
+	d := s.subject.describe(name)
+	return d != nil && d.whyNoFailover == nil && d.host == host && d.port == port
 }
 
 func (s *Server) publishStockEvents() {
