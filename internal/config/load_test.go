@@ -219,6 +219,7 @@ daemonize yes`)
 			Timeout: 42 * time.Second, RetainedLogBytes: 43, BacklogBytes: 44, ShutdownTimeout: 45 * time.Second,
 		},
 		Backup:   Backup{"s3://bucket/prefix", 46 * time.Second, 47 * time.Second, 48 * time.Second},
+		Alerts:   Alerts{After: 15 * time.Second, Mail: Mail{Security: "starttls"}},
 		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true,
 	}
 	if !reflect.DeepEqual(got, want) {
