@@ -26,7 +26,9 @@ func TestPeopleHearOfTheLossOfThePrimaryThatLedRaft(t *testing.T) {
 		}
 		old = makeRaftsLeaderPrimary(t, g.Start())
 		cause, history := ", as "+old.Addr()+" is silent", old.Status().Events
-		told := func() [2]int { return [2]int{posts.count(" UTC failover: ", cause), mails.count(" UTC failover: ", cause)} }
+		told := func() [2]int {
+			return [2]int{posts.count(" UTC failover: ", cause), mails.count(" UTC failover: ", cause)}
+		}
 		before := told()
 		old.Kill()
 		if !slices.ContainsFunc(g.PrimaryAmong(g.Others(old)).Status().Events[len(history):], func(e struct{ Kind, Text string }) bool { return strings.HasSuffix(e.Text, cause) }) {

@@ -96,14 +96,14 @@ func checkMailbox(text string) error {
 	return nil
 }
 
-var mailboxes = list(growingList, func(words []string) ([]string, []string, error) {
-	words = strings.Fields(strings.ReplaceAll(strings.Join(words, " "), ",", " "))
-	for _, word := range words {
-		if err := checkMailbox(word); err != nil {
+var mailboxes = list(growingList, func(words []string) (addresses, normal []string, err error) {
+	for address := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(words, " "), ",", " ")) {
+		if err := checkMailbox(address); err != nil {
 			return nil, nil, err
 		}
+		addresses = append(addresses, address)
 	}
-	return words, words, nil
+	return addresses, addresses, nil
 })
 
 var mailServer = syntax[Endpoint]{parse: func(text string) (server Endpoint, _ string, err error) {
