@@ -220,6 +220,7 @@ daemonize yes`)
 		},
 		Backup:   Backup{"s3://bucket/prefix", 46 * time.Second, 47 * time.Second, 48 * time.Second},
 		Alerts:   Alerts{After: 15 * time.Second, Mail: Mail{Security: "starttls"}},
+		DNS:      DNS{Zone: "redis.internal."},
 		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true,
 	}
 	if !reflect.DeepEqual(got, want) {

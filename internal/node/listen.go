@@ -164,7 +164,7 @@ func maxHandshakes() int { return min(1024, maxDescriptors()/4) }
 func (n *node) maxConnections() int {
 	const forFiles, perLoop = 64, 3
 	settings := n.settings.Current()
-	kept := forFiles + perLoop*settings.EventLoops + sentinelDescriptors(settings)
+	kept := forFiles + perLoop*settings.EventLoops + sentinelDescriptors(settings) + dnsDescriptors(settings)
 	if settings.TLS.Port != 0 {
 		kept += maxHandshakes()
 	}
