@@ -45,12 +45,16 @@ func startIn(dir string) starter {
 		return script.Process.Pid, func() outcome {
 			err := script.Wait()
 			status := script.ProcessState.ExitCode()
-			if status == 0 {
+			isCalledOff := errors.Is(ctx.Err(), context.Canceled)
+			switch {
+			case status == 0:
 				err = nil // whatever became of its output
-			} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			case isCalledOff:
+				err = fmt.Errorf("a shutdown or a newer switch has ended it: %w", err)
+			case ctx.Err() != nil:
 				err = fmt.Errorf("it has run for %v: %w", scriptTimeLimit, err)
 			}
-			return outcome{err: err, isFinal: status > 1 || errors.Is(ctx.Err(), context.Canceled), output: string(output)}
+			return outcome{err: err, isFinal: status > 1 || isCalledOff, output: string(output)}
 		}
 	}
 }
