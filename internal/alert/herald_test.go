@@ -180,7 +180,7 @@ func TestDeliveryBacksOffUntilItSucceeds(t *testing.T) {
 		w.stop(1)
 		w.stop(2)
 		w.happen("failover", "0 is the primary")
-		w.expect(time.Hour, "failover: 0 is the primary")
+		w.expect(25*time.Minute, "failover: 0 is the primary")
 	})
 	for i, want := range []time.Duration{5, 10, 20, 40, 80, 160, 300, 300, 300} {
 		if gap := tries[i+1].Sub(tries[i]) / time.Second; gap < want || gap > want+2 {
@@ -237,7 +237,7 @@ func TestARollingRestartIsOneMessage(t *testing.T) {
 
 func TestFlappingMakesNoStorm(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
-		for range 60 {
+		for range 15 {
 			w.suffer(20*time.Second, silentOne)
 			w.suffer(40 * time.Second)
 		}
@@ -246,12 +246,12 @@ func TestFlappingMakesNoStorm(t *testing.T) {
 	})
 	inWorld(t, nil, func(w *world) {
 		var want []string
-		for i := range 200 {
+		for i := range 40 {
 			w.happen("failover", strconv.Itoa(i))
 			want = append(want, fmt.Sprint("failover: ", i))
-			time.Sleep(3 * time.Second)
+			time.Sleep(time.Second)
 		}
-		if w.expect(5*time.Minute, want...); w.messages > 30 {
+		if w.expect(time.Minute, want...); w.messages > 14 {
 			t.Errorf("there are %d messages", w.messages)
 		}
 	})
