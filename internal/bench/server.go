@@ -83,10 +83,11 @@ func (s *server) launch(ctx context.Context) (err error) {
 	if err := startOnCore(cmd, s.host.serverCore); err != nil {
 		return err
 	}
-	s.group, s.exited = cmd.Process.Pid, make(chan error, 1)
+	exited := make(chan error, 1)
+	s.group, s.exited = cmd.Process.Pid, exited
 	go func() {
-		s.exited <- cmd.Wait()
-		close(s.exited)
+		exited <- cmd.Wait()
+		close(exited)
 	}()
 	return s.connect(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -128,6 +129,9 @@ func TestAFileThatIsNotThisServersIsRefused(t *testing.T) {
 }
 
 func TestDamageIsReportedOrHarmless(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector's checks of pointers end the process where bbolt trusts a damaged page")
+	}
 	dir, path := newFolder(t), ""
 	save := control.Save{Snapshot: snapshotAt(1), State: inTerm(7), Entries: entries(7, 2, 3, 4)}
 	// The last change is idle, since bbolt cannot tell damage to its root from a write that was cut short.

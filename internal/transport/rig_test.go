@@ -71,7 +71,9 @@ func (r *rig) awaitRest() {
 	r.t.Helper()
 	harness.Eventually(r.t, "the loop to rest", func() bool {
 		before := r.Traffic().Turns
-		time.Sleep(20 * time.Millisecond)
+		for range 10 { // one long sleep could pass while the whole process waits for a core
+			time.Sleep(2 * time.Millisecond)
+		}
 		return r.Traffic().Turns == before
 	})
 }
