@@ -103,7 +103,9 @@ func (m *Machine) View() View {
 			problem("%s cannot take writes: %s", node.Address, node.Fault)
 		}
 	}
-	if live, all := m.countLiveVoters(0); v.Leader == 0 {
+	if live, all := m.countLiveVoters(0); v.Leader == 0 && m.HearsMajority() {
+		problem("Nothing can be decided, and so no failover is possible, until the voters have elected a leader: %d of %d are in reach", live, all)
+	} else if v.Leader == 0 {
 		problem("Nothing can be decided, and so no failover is possible: %d of %d voters are in reach. "+
 			"If the others are gone for good, run on the survivor with the most data: redoubt refound", live, all)
 	}
@@ -132,6 +134,12 @@ func (t *Topology) slotProblems() (problems []string) {
 	return problems
 }
 
+// HearsMajority reports that the want of a leader may be only an election.
+func (m *Machine) HearsMajority() bool {
+	live, all := m.countLiveVoters(0)
+	return 2*live > all
+}
+
 // DownAfter is how long a node is silent before it is no longer live.
 const DownAfter = silence
 
@@ -141,8 +149,7 @@ func (m *Machine) HasLostPrimary(index int) bool {
 		return false
 	}
 	shard := &m.topology.Shards[index]
-	live, all := m.countLiveVoters(0)
-	return m.isSilent(shard.Primary.Node) && 2*live > all && !m.isVouchedFor(shard)
+	return m.isSilent(shard.Primary.Node) && m.HearsMajority() && !m.isVouchedFor(shard)
 }
 
 // capitalized leaves an address at the start as it is.

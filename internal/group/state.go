@@ -15,6 +15,8 @@ import (
 const (
 	operationTimeout = 10 * time.Second
 	electionPatience = time.Second // before the want of a leader is taken for the want of a majority
+	// slowElectionPatience is for when a majority is heard, and may only be short of CPU or disk.
+	slowElectionPatience = 8 * time.Second
 )
 
 var errUndecided = errors.New("the group has not decided in time, and may yet; see redoubt status")
@@ -52,17 +54,19 @@ func (g *Group) until(ctx context.Context, timeout time.Duration, step func(*con
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errUndecided)
 	defer cancel()
 	for ticks, ledAt := time.Tick(control.TickInterval), time.Now(); ; {
-		changed, done, err := g.Changed(), false, g.Err()
+		changed, done, err, patience := g.Changed(), false, g.Err(), electionPatience
 		g.tell(func(time.Duration) {
 			if err = control.ErrNoGroup; g.topology != nil {
-				done, err = step(g.topology)
+				if done, err = step(g.topology); err != nil && g.machine.HearsMajority() {
+					patience = slowElectionPatience
+				}
 			} else if len(g.machine.Seeds) == 0 {
 				err = nil // it is about to found its own
 			}
 		})
 		if !errors.Is(err, control.ErrNoMajority) {
 			ledAt = time.Now()
-		} else if time.Since(ledAt) < electionPatience {
+		} else if time.Since(ledAt) < patience {
 			err = nil
 		}
 		if done || err != nil {
