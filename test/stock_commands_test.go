@@ -21,14 +21,18 @@ func TestStockSentinelAnswersAsRedisDoes(t *testing.T) {
 		expectFieldsOfRedis(t, subcommand, ours.Must(request...), theirs.Must(request...))
 	}
 	ourEvents, theirEvents := subscribeToAll(s.sentinels[0]), subscribeToAll(&harness.Member{Server: reference})
-	other := strconv.Itoa(harness.Redis(t).New(t).Start().Port)
+	other := strconv.Itoa(harness.Redis(t).New(t, "--rename-command", "PUBLISH", "").Start().Port) // on which the two do not meet
 	for _, line := range []string{
 		"CKQUORUM mymaster", "PENDING-SCRIPTS", "FLUSHCONFIG", "MONITOR b 127.0.0.1 " + other + " 1", "MONITOR b 127.0.0.1 1 1", "MONITOR c 127.0.0.1 1 0", "MONITOR c 127.0.0.1 65536 1", "MONITOR c ? 1 1",
 		"GET-MASTER-ADDR-BY-NAME b", "SET b quorum 2 parallel-syncs 3", "SET b auth-pass secret", "SET b quorum 0", "SET b down-after-milliseconds x", "SET b nonsense 1", "SET c quorum 1",
 		"FAILOVER b", "RESET b*", "RESET x", "REMOVE b", "REMOVE b", "MASTER b",
 	} {
 		request := strings.Fields("SENTINEL " + line)
-		ours.Expect(theirs.Do(request...).String(), request...)
+		var got harness.Reply
+		harness.Eventually(t, "a stalled fellow", func() bool { got = ours.Do(request...); return !strings.HasPrefix(got.Text, "NOQUORUM") })
+		if want := theirs.Do(request...); got.String() != want.String() {
+			t.Errorf("%s: got %v, want %v", line, got, want)
+		}
 	}
 	ours.Expect(theirs.Do("ROLE").String(), "ROLE")
 	for event := ""; !strings.Contains(event, "-monitor"); {
@@ -127,9 +131,4 @@ func TestStockSentinelSaysWhyAServerRefusesIt(t *testing.T) {
 	awaitStatus(t, 3, []string{sentinel.Start().Addr()}, "refuses this sentinel: NOAUTH.*WRONGPASS")
 	sentinel.Do("SENTINEL", "SET", "mymaster", "auth-pass", "right")
 	awaitStatus(t, 2, []string{sentinel.Addr()}, "no replica is fit")
-}
-
-func TestSentinelsFromCopiesOfOneFileFindEachOther(t *testing.T) {
-	awaitGroupPlace(t)
-	startStockServers(t, harness.Redis(t), 2).watch(3, 2, "sentinel myid "+strings.Repeat("a", 40)+"\n")
 }

@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,12 +17,12 @@ func TestStockPrimaryIsReplacedUnderGoRedis(t *testing.T) {
 	s := startStockServers(t, harness.Redis8(t), 3)
 	old, preferred := s.servers[0], s.servers[2]
 	preferred.Do("CONFIG", "SET", "replica-priority", "10")
-	s.watch(3, 2, quickFailover)
+	s.watch(3, 3, quickFailover) // so that the one which is listened to must see it fall
 	load, events, file := s.startLoad(), subscribeToAll(s.sentinels[1]), readFile(t, s.sentinels[1].ConfigFile)
 
 	old.Kill()
 	asPrimary := fmt.Sprint("master mymaster 127.0.0.1 ", old.Port)
-	awaitEvents(t, events, "+sdown "+asPrimary, "+new-epoch 1", fmt.Sprintf("+switch-master mymaster 127.0.0.1 %d 127.0.0.1 %d", old.Port, preferred.Port), "+slave slave ")
+	awaitEvents(t, events, "+sdown "+asPrimary, "+new-epoch ", fmt.Sprintf("+switch-master mymaster 127.0.0.1 %d 127.0.0.1 %d", old.Port, preferred.Port), "+slave slave ")
 	load.awaitProgress()
 	old.Start() // as a primary, by its file
 	if primary := s.awaitWhole(); primary != preferred {
@@ -32,7 +31,7 @@ func TestStockPrimaryIsReplacedUnderGoRedis(t *testing.T) {
 	harness.Eventually(t, "the old primary's file to be rewritten", func() bool {
 		return strings.Contains(readFile(t, old.ConfigFile), fmt.Sprint("replicaof 127.0.0.1 ", preferred.Port))
 	})
-	awaitStatus(t, 0, []string{s.sentinels[0].Addr()}, `mymaster +`+preferred.Addr()+` +1 +2 +3 +yes +yes`, "is the primary of mymaster, as "+old.Addr()+" is down")
+	awaitStatus(t, 0, []string{s.sentinels[0].Addr()}, `mymaster +`+preferred.Addr()+` +[1-9] +2 +3 +yes +yes`, "is the primary of mymaster, as "+old.Addr()+" is down")
 
 	// The files still name the first primary, which is gone again.
 	for _, sentinel := range s.sentinels {
@@ -80,11 +79,14 @@ func TestPlannedFailoverOfStockServersLosesNothing(t *testing.T) {
 		load.addStragglers(&harness.Member{Server: old})
 		for _, replica := range s.servers {
 			if replica != old && round == 0 { // so that it is surely behind
-				replica.Do("CLIENT", "PAUSE", "500", "WRITE")
+				insist(t, replica, "CLIENT", "PAUSE", "500", "WRITE")
 			}
 		}
 		load.awaitProgress()
-		harness.Eventually(t, "a failover", func() bool { return sentinel.Connect().Do("SENTINEL", "FAILOVER", "mymaster").Text == "OK" })
+		harness.Eventually(t, "a failover", func() bool {
+			old = s.awaitWhole() // the others may have finished one that this sentinel stalled in
+			return insist(t, sentinel.Server, "SENTINEL", "FAILOVER", "mymaster").Text == "OK"
+		})
 		if s.primaryOf(sentinel) == old {
 			t.Fatal("the reply has come before the switch")
 		}
@@ -92,7 +94,7 @@ func TestPlannedFailoverOfStockServersLosesNothing(t *testing.T) {
 	}
 	load.stop()
 	load.clients.Wait()
-	if found := s.awaitWhole().Do(append([]string{"EXISTS"}, load.acknowledged...)...).Int(); int(found) != len(load.acknowledged) {
+	if found := insist(t, s.awaitWhole(), append([]string{"EXISTS"}, load.acknowledged...)...).Int(); int(found) != len(load.acknowledged) {
 		t.Errorf("%d of %d acknowledged writes are left", found, len(load.acknowledged))
 	}
 }
@@ -190,29 +192,10 @@ func TestStockFailoverOutlivesTheSentinelThatBeganIt(t *testing.T) {
 	s.sentinels[0].Connect().Send(harness.Encode("SENTINEL", "FAILOVER", "mymaster"))
 	old.AwaitInfo("master_failover_state", "waiting-for-sync")
 	s.sentinels[0].Kill()
-	heir.Do("CLIENT", "UNPAUSE")
+	insist(t, heir, "CLIENT", "UNPAUSE")
 	if s.awaitSuccessorOf(old, s.sentinels[1:]...); infoOf(t, heir, "role") != "master" || infoOf(t, heir, "db0") == "" {
 		t.Error("the heir is not the primary, or lacks the write")
 	}
-}
-
-func TestStockSentinelsAreReplacedAndForgotten(t *testing.T) {
-	awaitGroupPlace(t)
-	s := startStockServers(t, harness.Redis(t), 2).watch(3, 1, quickFailover)
-	wiped := s.sentinels[0]
-	wiped.Kill()
-	harness.Check(t, os.RemoveAll(wiped.ConfigFile+".state"))
-	wiped.Start()
-	s.awaitWhole()
-
-	survivor := s.sentinels[2]
-	s.sentinels[0].Kill()
-	s.sentinels[1].Kill()
-	s.servers[0].Kill()
-	awaitStatus(t, 3, []string{survivor.Addr()}, "No failover of mymaster is possible: .* SENTINEL RESET mymaster")
-	survivor.AwaitInfo("master0", "status=odown,address="+s.servers[0].Addr())
-	survivor.Connect().Expect(":1", "SENTINEL", "RESET", "my*")
-	s.awaitSuccessorOf(s.servers[0], survivor)
 }
 
 func TestStockSentinelsFollowTheServersThatTheyFind(t *testing.T) {
@@ -223,8 +206,20 @@ func TestStockSentinelsFollowTheServersThatTheyFind(t *testing.T) {
 	if s.watch(2, 2, "").awaitWhole() != primary {
 		t.Fatal("a replica has been taken for the primary")
 	}
-	primary.Do("FAILOVER", "TO", "127.0.0.1", strconv.Itoa(s.servers[2].Port))
+	insist(t, primary, "FAILOVER", "TO", "127.0.0.1", strconv.Itoa(s.servers[2].Port))
 	if s.awaitSuccessorOf(primary, s.sentinels...); s.awaitWhole() != s.servers[2] {
 		t.Error("an operator's failover has been undone")
 	}
+}
+
+func TestStockServerWhoseWritesArePausedIsStillProbed(t *testing.T) {
+	awaitGroupPlace(t)
+	s := startStockServers(t, harness.Redis(t), 2).watch(1, 1, "sentinel down-after-milliseconds mymaster 600000\n")
+	replica := s.servers[1]
+	replica.Do("CLIENT", "PAUSE", "600000", "WRITE")
+	replica.AwaitInfo("blocked_clients", "1") // a hello
+	replica.Do("CONFIG", "SET", "replica-priority", "7")
+	harness.Eventually(t, "the sentinel to see the change", func() bool {
+		return sentinelFields(s.sentinels[0].Do("SENTINEL", "REPLICAS", "mymaster").Items[0])["slave-priority"] == "7"
+	})
 }

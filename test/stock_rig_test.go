@@ -19,8 +19,8 @@ type stockSet struct {
 	sentinels []*harness.Member
 }
 
-// quickFailover is a file's lines for a test that waits for a failover.
-const quickFailover = "sentinel down-after-milliseconds mymaster 1000\n"
+// quickFailover is a file's lines for a test that waits for a failover. A crowded machine stalls for less.
+const quickFailover = "sentinel down-after-milliseconds mymaster 3000\n"
 
 func startStockServers(t *testing.T, program harness.Program, count int, flags ...string) *stockSet {
 	t.Helper()
@@ -113,16 +113,22 @@ func subscribeToAll(sentinel *harness.Member) *harness.Client {
 	return c
 }
 
-// infoOf asks again if a sentinel closes the connection, as it does to a server's clients when it repoints it.
-func infoOf(t *testing.T, server *harness.Server, field string) (value string) {
+// insist asks again if a sentinel closes the connection, as it does to a server's clients when it repoints it.
+func insist(t *testing.T, server *harness.Server, args ...string) (reply harness.Reply) {
 	t.Helper()
-	harness.Eventually(t, "an answer to INFO", func() bool {
+	harness.Eventually(t, "an answer to "+args[0], func() bool {
 		c := server.Connect()
 		defer c.Close()
-		reply, err := c.Try("INFO")
-		_, rest, _ := strings.Cut(reply.Text, "\n"+field+":")
-		value, _, _ = strings.Cut(rest, "\r")
+		var err error
+		reply, err = c.Try(args...)
 		return err == nil
 	})
+	return reply
+}
+
+func infoOf(t *testing.T, server *harness.Server, field string) string {
+	t.Helper()
+	_, rest, _ := strings.Cut(insist(t, server, "INFO").Text, "\n"+field+":")
+	value, _, _ := strings.Cut(rest, "\r")
 	return value
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -90,8 +91,10 @@ var sentinelArity = map[string]int{
 func (l *loader) addSentinelLine(s *statement) error {
 	if !l.isSentinel {
 		return errors.New("this is a line of sentinel.conf; run that file with: redoubt sentinel FILE")
-	} else if _, err := s.text(wordList); err != nil {
-		return err
+	}
+	_, shapeErr := s.text(wordList) // which takes a password that starts with # for a comment
+	if len(s.values) == 0 {
+		return shapeErr
 	}
 	line := sentinelLine{l.place, strings.ToLower(s.values[0]), s.values[1:]}
 	arity, isKnown := sentinelArity[line.name]
@@ -103,7 +106,7 @@ func (l *loader) addSentinelLine(s *statement) error {
 	if line.name == "known-sentinel" && len(line.values) == arity-1 {
 		return nil // an old form without an ID, which Redis passes over too
 	} else if len(line.values) != arity {
-		return fmt.Errorf("%s takes %d values, not %d", line.name, arity, len(line.values))
+		return cmp.Or(shapeErr, fmt.Errorf("%s takes %d values, not %d", line.name, arity, len(line.values)))
 	}
 	l.sentinelLines = append(l.sentinelLines, line)
 	return nil

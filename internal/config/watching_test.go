@@ -18,10 +18,10 @@ func loadSentinelFile(t *testing.T, text string, flags ...string) (*Live, error)
 }
 
 func TestSentinelFileHasTheDefaultsOfRedis(t *testing.T) {
-	live := must(loadSentinelFile(t, "dir /tmp\nmasterauth stray\nSENTINEL resolve-hostnames no\nsentinel auth-pass m \"a b\"\nsentinel monitor m ::1 6379 2\n"))
+	live := must(loadSentinelFile(t, "dir /tmp\nmasterauth stray\nSENTINEL resolve-hostnames no\nsentinel auth-pass m \"#a b\"\nsentinel monitor m ::1 6379 2\n"))
 	c := live.Current()
 	options := c.Watching.Primaries[0].Options.Read(c.Alerts)
-	if want := (WatchOptions{Quorum: 2, ParallelSyncs: 1, DownAfter: 30 * time.Second, FailoverTimeout: 3 * time.Minute, Password: "a b"}); options != want {
+	if want := (WatchOptions{Quorum: 2, ParallelSyncs: 1, DownAfter: 30 * time.Second, FailoverTimeout: 3 * time.Minute, Password: "#a b"}); options != want {
 		t.Errorf("the options are %+v", options)
 	}
 	if c.Port != 26379 || c.Bind[0].Host != "0.0.0.0" || c.Replication.Password != "" || c.Watching.StateDir != live.File()+".state" {

@@ -8,6 +8,7 @@ package remote
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -33,6 +34,8 @@ type Dialer struct {
 	TLS        *tls.Config // nil for none
 	SourceHost string      // empty for any
 	Timeout    time.Duration
+	// BufferBytes, unless zero, is for one who has many connections and reads little from each.
+	BufferBytes int
 }
 
 // Error is an error that the other server replied with. The connection is still sound.
@@ -67,7 +70,7 @@ func (d Dialer) Dial(ctx context.Context, address string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Wrap(conn, func() time.Duration { return d.Timeout }), nil
+	return wrap(conn, func() time.Duration { return d.Timeout }, cmp.Or(d.BufferBytes, readBufferBytes)), nil
 }
 
 // DialPatiently gives a name a time of its own to be resolved, and the connection the usual one.
@@ -86,8 +89,12 @@ func (d Dialer) DialPatiently(ctx context.Context, address string, toResolve tim
 
 // Wrap takes over a connection that was made elsewhere.
 func Wrap(conn net.Conn, timeout func() time.Duration) *Conn {
+	return wrap(conn, timeout, readBufferBytes)
+}
+
+func wrap(conn net.Conn, timeout func() time.Duration, bufferBytes int) *Conn {
 	c := &Conn{Conn: conn, Timeout: timeout}
-	c.In = bufio.NewReaderSize((*timedReader)(c), readBufferBytes)
+	c.In = bufio.NewReaderSize((*timedReader)(c), bufferBytes)
 	return c
 }
 

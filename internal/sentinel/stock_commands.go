@@ -19,8 +19,8 @@ var stockSubcommands = []cmd.Spec{
 		Syntax: "pattern", Summary: "Forget the replicas and sentinels that have gone."},
 	{Name: "flushconfig", Arity: 2, Flags: cmd.Admin, Summary: "Save what is known of the stock primaries.",
 		Run: watching(func(s *session, w *watch.Watcher, _ []string) error { return s.okUnless(w.Save()) })},
-	{Name: "opinions", Arity: 2, Flags: cmd.Admin, Summary: "Tell another sentinel what this one thinks of each stock primary.",
-		Run: watching(func(s *session, w *watch.Watcher, _ []string) error { s.Reply.Bulk(w.Testify()); return nil })},
+	{Name: "opinions", Arity: -2, Flags: cmd.Admin, Syntax: "[hello [hello ...]]", Summary: "Tell another sentinel what this one thinks of each stock primary.",
+		Run: watching(func(s *session, w *watch.Watcher, args []string) error { s.Reply.Bulk(w.Testify(args)); return nil })},
 }
 
 func watching(run func(*session, *watch.Watcher, []string) error) func(*cmd.Context) error {

@@ -9,7 +9,7 @@ import (
 )
 
 // reportPatience is how long a failover waits to learn the offset of a replica that is slow to answer.
-const reportPatience = time.Second
+const reportPatience = 3 * time.Second
 
 // claim is why a server should be the next primary. A lower one is better.
 type claim int
@@ -18,6 +18,8 @@ const (
 	// It is a primary already, by an interrupted failover or by an operator's hand.
 	hasTakenOver claim = iota
 	replicates
+	// It has not been in step since the last failover, so its offset may count the writes of a primary that was replaced.
+	hasMissedASwitch
 	// It has not been linked since it started, and may be empty.
 	mayBeEmpty
 	// It is a primary that nobody follows, such as one that was replaced and has just returned.
@@ -49,6 +51,9 @@ func (w *Watcher) chooseHeir(s *set, since time.Time, lastChoice string) *server
 		if !v.isAnswering() || !r.at.After(since) || r.priority == 0 || r.unlinkedFor > longestUnlinked || s.isTwinOfPrimary(v) {
 			continue
 		}
+		if r.isLinked && w.find(s, r.primary) == nil { // it has a stranger's data, and a primary that lives
+			continue
+		}
 		c := candidate{v, replicates}
 		switch isFollowed := slices.ContainsFunc(s.servers(), func(other *server) bool { return other.fault == nil && w.follows(other, v) }); {
 		case !r.isReplica && (isFollowed && !v.wasPrimary || w.follows(s.primary, v) || w.names.same(v.address, chosen)):
@@ -59,6 +64,8 @@ func (w *Watcher) chooseHeir(s *set, since time.Time, lastChoice string) *server
 			c.claim = standsApart
 		case r.unlinkedFor < 0:
 			c.claim = mayBeEmpty
+		case v.isOwed:
+			c.claim = hasMissedASwitch
 		}
 		candidates = append(candidates, c)
 	}

@@ -28,17 +28,18 @@ type ruling struct {
 
 // heed acts on a verdict as it is made. One from before the sentinel joined or began to watch
 // may have been overtaken by an operator; if it has not, the hellos tell of it.
-func (w *Watcher) heed(s *set) control.Verdict {
-	verdict := w.topology.VerdictOn(s.name)
+// While it waits for a name to be looked up, the set's primary may be one that has been replaced.
+func (w *Watcher) heed(s *set) (verdict control.Verdict, isHeeded bool) {
+	verdict = w.topology.VerdictOn(s.name)
 	latest, last := ruling{w.topology.Group, verdict.Version}, s.heeded
 	if latest == last {
-		return verdict
+		return verdict, true
 	}
 	from, _ := config.ParseEndpoint(verdict.From) // or else it is nobody's
 	to, err := config.ParseEndpoint(verdict.To)
 	if isNews := last.Group == latest.Group && verdict.Stage == control.Done && verdict.Epoch > s.epoch && err == nil; isNews {
 		if !w.canCompare(s, from) || !w.canCompare(s, to) {
-			return verdict
+			return verdict, false
 		}
 		// Other sentinels of the group may have other servers under this name.
 		if w.find(s, from) != nil && w.findOrAdd(s, to) != nil {
@@ -50,7 +51,7 @@ func (w *Watcher) heed(s *set) control.Verdict {
 	}
 	s.heeded, s.heededAt = latest, w.now
 	w.unsaved.raise()
-	return verdict
+	return verdict, true
 }
 
 func (w *Watcher) abandonIfStranded(s *set, verdict control.Verdict) {
@@ -70,7 +71,7 @@ func (w *Watcher) considerFailover(s *set, last control.Verdict) {
 	if s.heededAt.After(since) { // the last attempt may have changed a role
 		since = s.heededAt
 	}
-	if w.now.Before(s.retryAt) || !w.supportFor(s, time.Time{}).suffices() || w.awaitsReports(s, since) {
+	if w.attempts >= maxAttempts || w.now.Before(s.retryAt) || !w.supportFor(s, time.Time{}).suffices() || w.awaitsReports(s, since) {
 		return
 	}
 	lastChoice := last.To
@@ -96,7 +97,11 @@ func (w *Watcher) FailOver(name string) error {
 	err := w.with(name, func(s *set) error { asked = s; w.hurry(s); return nil })
 	for err == nil && a == nil && signal(nil).await(w.ctx, tickInterval) {
 		err = w.with(name, func(s *set) error {
-			isPatient := w.now.Sub(since) < 2*opinionLife
+			if w.topology == nil {
+				return ErrNoMajority
+			}
+			last, isHeeded := w.heed(s)
+			isPatient := w.now.Sub(since) < reportPatience
 			switch heir := w.chooseHeir(s, since, ""); {
 			case s != asked || s.switchedAt.After(since) || w.isAnyoneFailingOver(s):
 				return ErrInProgress
@@ -106,10 +111,10 @@ func (w *Watcher) FailOver(name string) error {
 				}
 			case heir == nil:
 				return ErrNoHeir
-			case w.heed(s).Stage == control.Claimed:
+			case last.Stage == control.Claimed || !isHeeded:
 				return ErrInProgress
 			default:
-				a, isPlanned = w.newAttempt(s, heir, w.topology.VerdictOn(name)), !s.primary.isDown()
+				a, isPlanned = w.newAttempt(s, heir, last), !s.primary.isDown()
 			}
 			return nil
 		})
@@ -134,6 +139,7 @@ type attempt struct {
 
 func (w *Watcher) newAttempt(s *set, heir *server, last control.Verdict) *attempt {
 	s.isFailingOver = true
+	w.attempts++
 	return &attempt{w, s, s.primary, heir, w.topology.Group, control.Verdict{
 		Name: s.name, Version: last.Version, By: w.node, Epoch: max(w.epoch, last.Epoch) + 1,
 		From: w.shown(s.primary.address).String(), To: w.shown(heir.address).String(),

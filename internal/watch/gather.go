@@ -33,6 +33,8 @@ type membership struct {
 	topology        *control.Topology
 	standing        standing
 	joinedAt, ledAt time.Time
+	// hopefulAt is when the group last had a leader, or the want of one was not its own fault.
+	hopefulAt time.Time
 }
 
 func (w *Watcher) noteMembership() {
@@ -68,11 +70,17 @@ func (w *Watcher) chooseGroup() (mustLeave bool, host config.Endpoint) {
 	if w.topology == nil {
 		return false, host
 	}
-	best, isStranded := w.standing, w.now.Sub(w.ledAt) > leaderPatience
-	if isStranded {
+	if w.standing.HasLeader || w.isNewcomer() || !w.reachesAMajority() {
+		w.hopefulAt = w.now
+	}
+	best := w.standing
+	if w.now.Sub(w.ledAt) > leaderPatience {
 		best.Members = 0
 	}
 	for address, f := range w.fellows {
+		if w.isFresh(f) && f.Node == w.node && f.ID != w.id { // the two have copies of one state, and leaving takes a new ID
+			return true, config.Endpoint{}
+		}
 		if w.isFresh(f) && f.HasLeader && f.Group != w.standing.Group && cmp.Or(cmp.Compare(f.Members, best.Members), cmp.Compare(f.Group, best.Group)) > 0 {
 			best, host = f.standing, address
 		}
@@ -80,21 +88,17 @@ func (w *Watcher) chooseGroup() (mustLeave bool, host config.Endpoint) {
 	if host != (config.Endpoint{}) {
 		return w.standing.Members > 1, host
 	}
-	return isStranded && w.hasForgottenTheAbsent(), host
+	// Raft's voters may be dead where most of the sentinels of some primary are not. Those then form a new group.
+	return w.now.Sub(w.hopefulAt) > leaderPatience, host
 }
 
-// hasForgottenTheAbsent reports that an operator has given up on the members that the group waits for, with SENTINEL RESET.
-func (w *Watcher) hasForgottenTheAbsent() bool {
-	var absent, forgotten int
-	for _, node := range w.topology.Nodes {
-		address, _ := config.ParseEndpoint(node.Address) // the group admits no other kind
-		if f := w.fellows[address]; node.ID != w.node && f == nil {
-			forgotten++
-		} else if node.ID != w.node && !w.isFresh(f) {
-			absent++
+func (w *Watcher) reachesAMajority() bool {
+	for _, s := range w.sets {
+		if 1+len(w.opinionsOn(s)) >= w.supportFor(s, time.Time{}).majority {
+			return true
 		}
 	}
-	return absent == 0 && forgotten > 0
+	return false
 }
 
 func (w *Watcher) regroup(mustLeave bool, host config.Endpoint) error {

@@ -65,14 +65,28 @@ func (w *Watcher) ownHello(s *set) hello {
 	return hello{config.Sentinel{Endpoint: address, ID: w.id}, w.epoch, s.name, w.shown(s.primary.address), s.epoch}
 }
 
+// hellosFor is for a fellow that knows less: if it has lost its state, it may know only of a dead server, on which it hears nothing.
+func (w *Watcher) hellosFor(t *testimony) (hellos []string) {
+	const most = 64 // so that they fit in one request
+	for name, o := range t.Opinions {
+		s := w.sets[name]
+		// A sentinel of other servers with the same name may have been given a fellow's address.
+		if s != nil && (o.Epoch < s.epoch || o.Sentinels <= len(s.fellows)) && len(hellos) < most && w.find(s, o.Primary) != nil {
+			hellos = append(hellos, w.ownHello(s).String())
+		}
+	}
+	return hellos
+}
+
 func (w *Watcher) keepListening(ctx context.Context, s *set, v *server) {
 	for pause := time.Duration(0); signal(nil).await(ctx, pause); {
 		l := w.linkTo(ctx, s, v)
-		l.timeout, pause = 3*helloInterval, urgentProbeInterval // its own hellos come more often
-		if isRefusal(l.use(func(conn *remote.Conn) error { return w.listen(conn, l.texts.Command("SUBSCRIBE"), s, v) })) {
-			pause = probeInterval
-		}
+		l.timeout = 3 * helloInterval // its own hellos come more often
+		err := l.use(func(conn *remote.Conn) error { return w.listen(conn, l.texts.Command("SUBSCRIBE"), s, v) })
 		l.close()
+		if w.locked(func() { pause = w.urgentInterval() }); isRefusal(err) {
+			pause = max(pause, probeInterval)
+		}
 	}
 }
 

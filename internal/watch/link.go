@@ -12,6 +12,8 @@ import (
 	"redoubt/internal/remote"
 )
 
+const linkBufferBytes = 2 << 10
+
 // link is a connection that is made again when it is needed. One goroutine uses it.
 type link struct {
 	ctx     context.Context
@@ -33,7 +35,7 @@ func (w *Watcher) linkTo(ctx context.Context, s *set, v *server) *link {
 		if err != nil {
 			return nil, err
 		}
-		dialer.Timeout = l.timeout
+		dialer.Timeout, dialer.BufferBytes = l.timeout, linkBufferBytes
 		conn, err := dialer.Dial(ctx, v.address.String())
 		if err != nil {
 			return nil, err

@@ -46,16 +46,22 @@ type fellow struct {
 	stop    context.CancelFunc
 }
 
-// Testify returns this sentinel's opinions, in JSON.
-func (w *Watcher) Testify() (encoded []byte) {
+// Testify takes a fellow's hellos, and returns this sentinel's opinions, in JSON.
+func (w *Watcher) Testify(hellos []string) (encoded []byte) {
+	var t testimony
 	w.locked(func() {
+		for _, text := range hellos {
+			if h, ok := parseHello(text); ok && w.sets[h.name] != nil {
+				w.takeHello(w.sets[h.name], w.sets[h.name].primary, h)
+			}
+		}
 		w.noteMembership()
-		t := testimony{ID: w.id, Node: w.node, standing: w.standing, IsNewcomer: w.isNewcomer(), Opinions: make(map[string]opinion)}
+		t = testimony{ID: w.id, Node: w.node, standing: w.standing, IsNewcomer: w.isNewcomer(), Opinions: make(map[string]opinion, len(w.sets))}
 		for name, s := range w.sets {
 			t.Opinions[name] = opinion{w.shown(s.primary.address), s.epoch, 1 + len(s.fellows), s.primary.isDown(), s.isFailingOver}
 		}
-		encoded, _ = json.Marshal(t) // it has nothing that could fail
 	})
+	encoded, _ = json.Marshal(t) // it has nothing that could fail
 	return encoded
 }
 
@@ -88,15 +94,16 @@ func (w *Watcher) keepFellows() {
 func (w *Watcher) keepPolling(ctx context.Context, address config.Endpoint, f *fellow) {
 	l := &link{ctx: ctx, timeout: opinionLife, dial: func(ctx context.Context) (*remote.Conn, error) { return w.Group.Dial(ctx, address.String()) }}
 	defer l.close()
-	for interval := time.Duration(0); f.wake.await(ctx, interval); {
+	var hellos []string
+	for interval, rest := time.Duration(0), time.Duration(0); signal(nil).await(ctx, 2*rest) && f.wake.await(ctx, interval-2*rest); {
 		var t testimony
 		askedAt := time.Now()
-		reply, err := l.do("SENTINEL", "OPINIONS")
+		reply, err := l.do("SENTINEL", append([]string{"OPINIONS"}, hellos...)...)
 		if err == nil {
 			err = json.Unmarshal([]byte(reply), &t)
 		}
 		w.locked(func() {
-			if f.fault, interval = err, pollInterval; err != nil {
+			if f.fault, interval, rest, hellos = err, pollInterval, w.rest(), w.hellosFor(&t); err != nil {
 				return
 			}
 			f.testimony, f.askedAt = t, askedAt

@@ -14,6 +14,7 @@ import (
 const (
 	probeInterval       = time.Second
 	urgentProbeInterval = 100 * time.Millisecond
+	publishPatience     = 200 * time.Millisecond
 	// A server that is down is not waited for longer, so that its return through a healed network is soon seen.
 	downProbeTimeout = 5 * time.Second
 )
@@ -63,8 +64,14 @@ func (p *prober) probe() (interval time.Duration) {
 	}
 	p.locked(func() {
 		interval = min(probeInterval, max(s.options.DownAfter/2, urgentProbeInterval))
-		if v.fault = err; err != nil && !isRefusal(err) || v.isOwed || s.primary.isDown() || s.isFailingOver {
-			interval = urgentProbeInterval
+		isUnreachable := err != nil && !isRefusal(err)
+		if v.fault = err; isUnreachable && v.waitingSince.IsZero() { // it fell silent after the PING
+			v.waitingSince = v.answeredAt
+		}
+		if isUnreachable && v.isDown() {
+			interval = p.urgentInterval()
+		} else if isUnreachable || v.isOwed || s.primary.isDown() || s.isFailingOver {
+			interval = min(interval, p.urgentInterval())
 		}
 	})
 	return interval
@@ -117,6 +124,8 @@ func (p *prober) examine(isReady bool) error {
 		}
 	})
 	if hello != "" {
+		// A server whose writes are paused holds this back, and must still be probed.
+		p.timeout = publishPatience + 2*time.Since(askedAt)
 		_, _ = p.do("PUBLISH", helloChannel, hello) // if it is refused, fellows are found on the other servers or not at all
 	}
 	return nil

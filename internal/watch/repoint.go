@@ -48,7 +48,7 @@ func (w *Watcher) mayRepoint(s *set, v *server) bool {
 	}
 	p := s.primary
 	isSound := p.isAnswering() && p.report.at.After(v.straySince) && !p.report.isReplica && !p.report.isHandingOver
-	return isSound && w.now.Sub(v.straySince) >= patience && w.now.After(v.retellAt) &&
+	return isSound && v.report.at.After(v.straySince) && w.now.Sub(v.straySince) >= patience && w.now.After(v.retellAt) &&
 		!w.isAnyoneFailingOver(s) && w.supportFor(s, v.straySince).isMajority()
 }
 

@@ -70,6 +70,7 @@ type Watcher struct {
 	now, awakeSince time.Time
 	announced       []config.Endpoint // as its own
 	membership
+	workload
 }
 
 // signal wakes a goroutine, now or when it next waits.
@@ -135,18 +136,20 @@ func (w *Watcher) spawn(work func()) {
 
 func (w *Watcher) keepSteering() {
 	for ticks, tickedAt := time.Tick(tickInterval), time.Now(); ; {
-		decided := w.Group.Changed()
+		decided, rest := w.Group.Changed(), time.Duration(0)
 		w.locked(func() {
 			if w.now.Sub(tickedAt) > stallThreshold {
 				w.awakeSince = w.now
 			}
-			tickedAt = w.now
+			tickedAt, rest = w.now, w.rest()
 			w.noteMembership()
+			w.noteWorkload()
 			w.keepFellows()
 			for _, s := range w.sets {
 				w.steer(s)
 			}
 		})
+		time.Sleep(rest)
 		select {
 		case <-w.ctx.Done():
 			return
@@ -161,9 +164,9 @@ func (w *Watcher) steer(s *set) {
 		w.judge(s)
 		return
 	}
-	verdict := w.heed(s)
+	verdict, isHeeded := w.heed(s)
 	switch w.judge(s); {
-	case s.isFailingOver:
+	case s.isFailingOver || !isHeeded:
 	case verdict.Stage == control.Claimed:
 		w.abandonIfStranded(s, verdict)
 	case s.isDownForAll():

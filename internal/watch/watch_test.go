@@ -1,7 +1,10 @@
 package watch
 
 import (
+	"context"
 	"encoding/json"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,6 +29,8 @@ func TestChoiceOfAnHeir(t *testing.T) {
 		"never linked":           func(l, _ *server) { l.report.unlinkedFor, l.report.priority = -time.Second, 1 },
 		"a returned primary":     func(l, _ *server) { l.report.isReplica, l.report.offset = false, 9 },
 		"the primary's twin":     func(l, _ *server) { l.report.runID = "1" },
+		"a stranger's replica":   func(l, _ *server) { l.report.primary, l.report.isLinked, l.report.offset = at(9), true, 9 },
+		"has missed a switch":    func(l, _ *server) { l.isOwed, l.report.offset = true, 9 },
 		"has refused":            func(l, _ *server) { l.refusedAt = now },
 		"is followed already":    func(l, w *server) { w.report.isReplica, l.report.primary, l.report.priority = false, w.address, 1 },
 	} {
@@ -39,6 +44,36 @@ func TestChoiceOfAnHeir(t *testing.T) {
 		}
 		if spoil(s.replicas[0], s.replicas[1]); w.chooseHeir(s, since, "") != s.replicas[1] {
 			t.Errorf("%s: the wrong one is chosen", name)
+		}
+	}
+}
+
+func TestSilenceAfterAPongCountsFromThePong(t *testing.T) {
+	ours, theirs := net.Pipe()
+	go func() {
+		_, _ = theirs.Read(make([]byte, 64))
+		_, _ = io.WriteString(theirs, "+PONG\r\n")
+		_ = theirs.Close()
+	}()
+	v := new(server)
+	p := &prober{Watcher: new(Watcher), set: &set{primary: v, options: config.WatchOptions{DownAfter: time.Minute}}, server: v}
+	p.link = &link{ctx: t.Context(), dial: func(context.Context) (*remote.Conn, error) {
+		if !v.answeredAt.IsZero() {
+			return nil, os.ErrDeadlineExceeded
+		}
+		return remote.Wrap(ours, func() time.Duration { return time.Minute }), nil
+	}}
+	if p.probe(); v.answeredAt.IsZero() || !v.waitingSince.Equal(v.answeredAt) {
+		t.Errorf("it answered at %v, and is awaited since %v", v.answeredAt, v.waitingSince)
+	}
+}
+
+func TestHellosGoOnlyToFellowsOfTheSameServers(t *testing.T) {
+	ours, theirs := config.Endpoint{Host: "10.0.0.1", Port: 1}, config.Endpoint{Host: "10.0.0.2", Port: 1}
+	w := &Watcher{sets: map[string]*set{"m": {name: "m", epoch: 2, primary: &server{address: ours}}}}
+	for _, o := range []opinion{{Primary: theirs, Epoch: 1, Sentinels: 1}, {Primary: ours, Epoch: 2, Sentinels: 1}} {
+		if hellos := w.hellosFor(&testimony{Opinions: map[string]opinion{"m": o, "other": o}}); hellos != nil {
+			t.Errorf("one that thinks %v is sent %v", o, hellos)
 		}
 	}
 }
