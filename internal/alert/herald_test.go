@@ -222,7 +222,7 @@ func TestANodeWithoutAMajoritySaysSo(t *testing.T) {
 func TestARollingRestartIsOneMessage(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
 		for i := range 2 {
-			w.happen("failover", fmt.Sprint(i, " has handed over to ", i+1))
+			w.happen("handover", fmt.Sprint(i, " has handed over to ", i+1))
 			w.stop(i)
 			w.suffer(5*time.Second, fmt.Sprint(i, " is silent"))
 			w.start(i)

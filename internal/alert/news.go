@@ -116,13 +116,8 @@ func kindOf(e control.Event) string {
 	case "alert":
 		return kindAlert
 	case "failover":
-		if strings.HasSuffix(e.Text, ", as it is the first") {
-			return ""
-		} else if strings.Contains(e.Text, " has handed over to ") || strings.Contains(e.Text, " stays the primary, ") {
-			return kindChange
-		}
 		return kindFailover
-	case "joined", "removed", "moved", "reassigned":
+	case "handover", "joined", "removed", "moved", "reassigned":
 		return kindChange
 	}
 	return ""

@@ -81,7 +81,7 @@ func (m *Machine) continueHandOver() {
 		} else if shard.Interim && m.local.Priority != 0 {
 			next := *shard
 			next.Interim = false
-			m.decide(next, m.event("failover", "%s stays the primary, as no preferred replica is in sync", m.Node.Address))
+			m.decide(next, m.event("handover", "%s stays the primary, as no preferred replica is in sync", m.Node.Address))
 		}
 	}
 	switch h := l.handOver; {
@@ -91,7 +91,7 @@ func (m *Machine) continueHandOver() {
 	case h.isFrozen && l.commit >= h.end && m.leader() != 0:
 		next := shard.promoting(h.target)
 		next.Planned, h.isProposed = true, true
-		m.decide(next, m.event("failover", "%s has handed over to %s", m.Node.Address, m.topology.nameOf(h.target.Node)))
+		m.decide(next, m.event("handover", "%s has handed over to %s", m.Node.Address, m.topology.nameOf(h.target.Node)))
 	}
 }
 

@@ -124,6 +124,9 @@ func (m *Machine) promote(index int, cause string) (hasCandidates bool) {
 	var event Event
 	if m.topology.IsInUse(index) {
 		event = m.event("failover", "%s is the primary%s, as %s", m.topology.nameOf(longest.Node), m.topology.ofShard(index), cause)
+		if shard.Epoch == 0 {
+			event.Kind = "founded"
+		}
 	}
 	m.proposeShard(index, next, event)
 	return true
