@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"redoubt/internal/config"
+	"redoubt/internal/control"
 	"redoubt/internal/store"
 )
 
@@ -70,6 +71,9 @@ func (m *Manager) Status() Status {
 			Offset: m.copied.Offset.Load(), Silence: now.Sub(time.UnixMilli(l.heardAtMs.Load())), DownSince: l.downSince, Err: l.err,
 			SnapshotBytes: l.snapshotBytes.Load(), SnapshotReadBytes: l.readBytes.Load(),
 		}
+	} else if m.member != nil && m.member.admission == control.Refused {
+		// It may have been replaced unawares, and a balancer that looks for role:master must leave it.
+		status.Link = &LinkStatus{Primary: noPrimary, State: string(connecting), Offset: status.Offset}
 	}
 	return status
 }
