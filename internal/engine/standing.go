@@ -58,6 +58,12 @@ func (e *Engine) ChangeStanding(change func(*Standing)) {
 // Busy returns the refusal that clients get while a long script runs, or nil.
 func (e *Engine) Busy() error { return e.standing.Load().busy }
 
+// ShowsData is false while reads are refused for want of a primary.
+func (e *Engine) ShowsData() bool {
+	standing := e.standing.Load()
+	return !standing.Stale && !standing.Unavailable
+}
+
 // WhenNotBusy calls do under every lock, and not in the middle of a long script.
 func (e *Engine) WhenNotBusy(ctx context.Context, do func()) error {
 	const pollInterval = 10 * time.Millisecond

@@ -216,7 +216,7 @@ func listenAddresses(ctx context.Context, settings *config.Config) (all []netip.
 			}
 		}
 	}
-	return all
+	return slices.DeleteFunc(all, func(address netip.Addr) bool { return address == settings.VIP.Prefix.Addr() }) // it is no one node's
 }
 
 // sourceToward asks the routing table. It sends nothing.

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/netip"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"redoubt/internal/config"
+	"redoubt/internal/endpoint/vip"
 	"redoubt/internal/transport"
 )
 
@@ -26,15 +28,22 @@ type place struct {
 	isTLS bool
 	path  string
 
-	isSentinel bool
+	isSentinel, isHTTP bool
 }
 
 func (n *node) placesOf(settings *config.Config) (all []place) {
 	for _, address := range settings.Bind {
-		all = append(all, place{Address: address, port: settings.Port}, place{Address: address, port: settings.TLS.Port, isTLS: true}, n.sentinelPlace(address, settings))
+		all = append(all, n.placesAt(address, settings)...)
 	}
-	all = append(all, place{path: settings.UnixSocket})
+	all = append(n.withVIP(all, settings), place{path: settings.UnixSocket})
 	return slices.DeleteFunc(all, func(e place) bool { return e.port == 0 && e.path == "" })
+}
+
+func (n *node) placesAt(address config.Address, settings *config.Config) []place {
+	return []place{
+		{Address: address, port: settings.Port}, {Address: address, port: settings.TLS.Port, isTLS: true},
+		n.sentinelPlace(address, settings), httpPlace(address, settings),
+	}
 }
 
 func (e place) listen(settings *config.Config) (net.Listener, error) {
@@ -44,6 +53,9 @@ func (e place) listen(settings *config.Config) (net.Listener, error) {
 			return nil, fmt.Errorf("unixsocket: %w", err)
 		}
 		return listener, nil
+	}
+	if settings.VIP.Is(e.Host) {
+		return vip.Listen(netip.AddrPortFrom(settings.VIP.Prefix.Addr(), uint16(e.port)), settings.TCPBacklog)
 	}
 	return transport.ListenTCP(e.Host, e.port, settings.TCPBacklog)
 }
@@ -104,16 +116,19 @@ func (n *node) listen(settings *config.Config) error {
 		case err == nil:
 			p.open[e] = listener
 			n.logger.Info("Listening", "address", listener.Addr().String(), "tls", e.isTLS)
-			if e.isSentinel || n.loops == nil {
+			switch {
+			case e.isHTTP:
+				go n.acceptHTTP(listener, e.isTLS)
+			case e.isSentinel || n.loops == nil:
 				go n.acceptAsSentinel(listener, e.isTLS)
-			} else {
+			default:
 				go n.accept(listener, e.isTLS)
 			}
 		case !e.Optional || !transport.IsMissingAddress(err):
 			return err
 		}
 	}
-	if len(p.open) == 0 {
+	if !slices.ContainsFunc(wanted, func(e place) bool { return p.open[e] != nil && !e.isHTTP }) {
 		return errors.New("there is nowhere to listen: set port or tls-port and bind, or unixsocket")
 	}
 	return nil
@@ -164,7 +179,7 @@ func maxHandshakes() int { return min(1024, maxDescriptors()/4) }
 func (n *node) maxConnections() int {
 	const forFiles, perLoop = 64, 3
 	settings := n.settings.Current()
-	kept := forFiles + perLoop*settings.EventLoops + sentinelDescriptors(settings) + dnsDescriptors(settings)
+	kept := forFiles + perLoop*settings.EventLoops + sentinelDescriptors(settings) + dnsDescriptors(settings) + httpDescriptors(settings)
 	if settings.TLS.Port != 0 {
 		kept += maxHandshakes()
 	}

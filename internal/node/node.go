@@ -48,6 +48,7 @@ type node struct {
 	admin       admin.Admin
 	loops       *transport.Server // nil on a witness
 	sentinel    sentinelAPI
+	http        httpAPI
 
 	ports        ports
 	certificates certificates

@@ -91,7 +91,7 @@ func (n *node) runWitness(launcher *launcher) (err error) {
 		defer n.watcher.Stop()
 		n.directory, descriptors = n.watcher, maxDescriptors()/2 // the rest are for the servers
 	}
-	defer n.startSentinel(ctx, descriptors)()
+	defer n.startSentinel(ctx, descriptors-httpDescriptors(settings))()
 	stopViews, err := n.startViews()
 	if err != nil {
 		return err

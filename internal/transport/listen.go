@@ -24,7 +24,7 @@ func ListenTCP(host string, port, backlog int) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listener, setBacklog(listener, backlog)
+	return listener, SetBacklog(listener, backlog)
 }
 
 // IsMissingAddress reports whether ListenTCP failed because this machine lacks
@@ -53,12 +53,12 @@ func ListenUnix(path string, mode fs.FileMode, backlog int) (net.Listener, error
 			return nil, errors.Join(err, listener.Close())
 		}
 	}
-	return listener, setBacklog(listener, backlog)
+	return listener, SetBacklog(listener, backlog)
 }
 
-// setBacklog listens again, which is the only way to choose a backlog in Go.
+// SetBacklog listens again, which is the only way to choose a backlog in Go.
 // It closes the listener if it fails.
-func setBacklog(listener net.Listener, backlog int) error {
+func SetBacklog(listener net.Listener, backlog int) error {
 	raw, err := listener.(syscall.Conn).SyscallConn()
 	if err == nil {
 		controlErr := raw.Control(func(fd uintptr) { err = syscall.Listen(int(fd), backlog) })
