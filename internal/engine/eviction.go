@@ -62,7 +62,7 @@ func (e *Engine) usedBytes() int64 { return memory.StartupBytes() + e.space.Byte
 // limit. It never has a write refused, since the write may fill those very holes.
 func (e *Engine) ReservedBytes(limitBytes int64) int64 {
 	const minDataBytes = 32 << 20
-	processBytes := min(18<<20, limitBytes/5) // code, the runtime and the log's buffers
+	processBytes := min(memory.CodeBytes()+10<<20, limitBytes*3/10) // with the runtime and the log's buffers
 	roomBytes := processBytes + e.eviction.strandedBytes.Load() + memory.HoleBytes() - limitBytes/10
 	return max(0, min(roomBytes, limitBytes/3*2, limitBytes-minDataBytes))
 }

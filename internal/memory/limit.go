@@ -51,7 +51,6 @@ var operatorsBound = debug.SetMemoryLimit(-1)
 // what is live: a fixed one would have the collector run without end as soon as
 // clients' buffers passed it.
 func boundHeap() {
-	const codeBytes = 8 << 20
 	holeBytes.Store(metric("/memory/classes/heap/unused:bytes"))
 	bound := operatorsBound
 	if limit := limitBytes.Load(); limit != 0 {
@@ -60,7 +59,7 @@ func boundHeap() {
 		neededBytes := residentBytes - metric("/memory/classes/heap/free:bytes") - objectBytes + liveBytes + headroomBytes(liveBytes, limit)
 		neededBytes += neededBytes / 32 // which the runtime holds back
 		_, slabBytes := offheap.Usage()
-		bound = min(bound, max(neededBytes, ceilingBytes(limit)-slabBytes-codeBytes))
+		bound = min(bound, max(neededBytes, ceilingBytes(limit)-slabBytes-CodeBytes()))
 	}
 	debug.SetMemoryLimit(bound)
 }
