@@ -16,7 +16,7 @@ func TestClusterWaitsForRoomOnTheTargetsDisk(t *testing.T) {
 	awaitGroupPlace(t)
 	c := harness.NewCluster(t, 3, 0)
 	for _, member := range c.Members {
-		wrapper := []string{"unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=32m none "$0" && exec "$@"`, member.Dir}
+		wrapper := []string{"unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=96m none "$0" && exec "$@"`, member.Dir}
 		if output, err := exec.Command(wrapper[0], append(wrapper[1:], "true")...).CombinedOutput(); err != nil {
 			t.Skipf("needs unshare and mount namespaces: %v: %s", err, output)
 		}
@@ -24,7 +24,7 @@ func TestClusterWaitsForRoomOnTheTargetsDisk(t *testing.T) {
 	}
 	r := drainSlowly(t, c)
 	hog := fmt.Sprintf("/proc/%d/root%s/hog", r.target.PID(), r.target.Dir)
-	if err := os.WriteFile(hog, make([]byte, 32<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+	if err := os.WriteFile(hog, make([]byte, 96<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
 	}
 	r.source.Do("SETRANGE", lowTag+"large", "0", string(make([]byte, 8<<20))) // more than the log has reserved
