@@ -35,6 +35,9 @@ func TestStockSentinelAnswersAsRedisDoes(t *testing.T) {
 		}
 	}
 	ours.Expect(theirs.Do("ROLE").String(), "ROLE")
+	ours.Expect(ours.Must("SENTINEL", "GET-MASTER-ADDR-BY-NAME", "mymaster").String(), "SENTINEL", "GET-PRIMARY-ADDR-BY-NAME", "mymaster")
+	expectFieldsOfRedis(t, "primary", ours.Must("SENTINEL", "PRIMARY", "mymaster"), theirs.Must("SENTINEL", "MASTER", "mymaster"))
+	expectFieldsOfRedis(t, "primaries", ours.Must("SENTINEL", "PRIMARIES"), theirs.Must("SENTINEL", "MASTERS"))
 	for event := ""; !strings.Contains(event, "-monitor"); {
 		if event = theirEvents.Receive().String(); strings.Contains(event, "master b") {
 			ourEvents.ExpectNext(event)

@@ -19,8 +19,14 @@ func Family() cmd.Family {
 				Syntax: "name", Summary: "Return the primary's host and port."},
 			{Name: "masters", Arity: 2, Run: handler((*session).primaries),
 				Summary: "Describe each primary."},
-			{Name: "master", Arity: 3, Run: named(func(s *session, d *description) { s.describe(d.primary) }),
+			{Name: "master", Arity: 3, Run: named(describePrimary),
 				Syntax: "name", Summary: "Describe the primary."},
+			{Name: "get-primary-addr-by-name", Arity: 3, Run: handler((*session).primaryAddress),
+				Syntax: "name", Summary: "Valkey's name for GET-MASTER-ADDR-BY-NAME."},
+			{Name: "primaries", Arity: 2, Run: handler((*session).primaries),
+				Summary: "Valkey's name for MASTERS."},
+			{Name: "primary", Arity: 3, Run: named(describePrimary),
+				Syntax: "name", Summary: "Valkey's name for MASTER."},
 			{Name: "replicas", Arity: 3, Run: named(listReplicas),
 				Syntax: "name", Summary: "Describe the replicas."},
 			{Name: "slaves", Arity: 3, Run: named(listReplicas),
@@ -33,8 +39,8 @@ func Family() cmd.Family {
 				Summary: "Return this node's ID."},
 		}),
 		[]cmd.Spec{
-			{Name: "failover", Arity: 3, Flags: cmd.Admin, Run: handler((*session).failOver),
-				Syntax: "name", Summary: "Have the primary hand over, and reply when the next one serves."},
+			{Name: "failover", Arity: -3, Flags: cmd.Admin, Run: handler((*session).failOver),
+				Syntax: "name [COORDINATED]", Summary: "Have the primary hand over, and reply when the next one serves."},
 			{Name: "pending-scripts", Arity: 2, Flags: cmd.Admin, Run: handler((*session).pendingScripts),
 				Summary: "Describe the scripts that run or wait to."},
 		},
@@ -84,6 +90,8 @@ func (s *session) primaries() error {
 	return nil
 }
 
+func describePrimary(s *session, d *description) { s.describe(d.primary) }
+
 func listReplicas(s *session, d *description) { s.list(d.replicas) }
 
 func (s *session) list(instances [][]string) {
@@ -111,6 +119,10 @@ func (s *session) checkQuorum(d *description) {
 	}
 }
 
+// failOver is always what Valkey calls coordinated.
 func (s *session) failOver() error {
+	if len(s.Args) > 4 || len(s.Args) == 4 && !cmd.Is(s.Args[3], "coordinated") {
+		return cmd.ErrSyntax
+	}
 	return s.okUnless(s.server.subject.failOver(s.server.ctx, string(s.Args[2])))
 }
