@@ -105,10 +105,11 @@ type Config struct {
 	Alerts      Alerts
 	Watching    Watching
 
-	LogLevel  slog.Level
-	LogFile   string // absolute, or empty for standard output
-	PidFile   string // absolute, or empty for none
-	Daemonize bool
+	LogLevel   slog.Level
+	LogFile    string // absolute, or empty for standard output
+	PidFile    string // absolute, or empty for none
+	Daemonize  bool
+	Supervised bool
 
 	texts map[*directive]string // the normal text of every value
 }

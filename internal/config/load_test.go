@@ -104,6 +104,7 @@ zset-max-ziplist-entries 12
 zset-max-ziplist-value 1kb
 logfile r.log
 pidfile /run/r.pid
+supervised auto
 dir data
 dbfilename d.rdb
 save 13 14
@@ -221,7 +222,7 @@ daemonize yes`)
 		Backup:   Backup{"s3://bucket/prefix", 46 * time.Second, 47 * time.Second, 48 * time.Second},
 		Alerts:   Alerts{After: 15 * time.Second, Mail: Mail{Security: "starttls"}},
 		DNS:      DNS{Zone: "redis.internal."},
-		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true,
+		LogLevel: slog.LevelWarn, LogFile: dir + "/data/r.log", PidFile: "/run/r.pid", Daemonize: true, Supervised: true,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -99,5 +99,6 @@ var serverDirectives = []*directive{
 	implemented("loglevel", logLevel, "notice", func(c *Config) *slog.Level { return &c.LogLevel }),
 	implemented("logfile", anyText, "", func(c *Config) *string { return &c.LogFile }).with(immutable),
 	implemented("pidfile", anyText, "", func(c *Config) *string { return &c.PidFile }).with(immutable),
+	implemented("supervised", convert(oneOf("systemd", "auto", "no"), func(by string) bool { return by != "no" }), "no", func(c *Config) *bool { return &c.Supervised }).with(immutable),
 	implemented("daemonize", yesNo, "no", func(c *Config) *bool { return &c.Daemonize }).with(immutable),
 }

@@ -10,7 +10,6 @@ var unsupportedDirectives = []*directive{
 	unsupported("socket-mark-id", integer(0, math.MaxUint32), "0"),
 	unsupported("shutdown-on-sigint", shutdownFlags, "default", "now"),
 	unsupported("shutdown-on-sigterm", shutdownFlags, "default", "now"),
-	unsupported("supervised", oneOf("upstart", "systemd", "auto", "no"), "no", "auto"),
 	unsupported("syslog-enabled", yesNo, "no"),
 
 	// Redis 7.2 hides these or lacks them.

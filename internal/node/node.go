@@ -73,7 +73,7 @@ func Run(args []string) error {
 // runProcess sees to daemonize and logfile.
 func runProcess(args []string, settings *config.Live, run func(*node, *launcher) error) error {
 	launcher := findLauncher()
-	if settings.Current().Daemonize && launcher == nil {
+	if settings.Current().Daemonize && launcher == nil && supervisor(settings.Current()) == "" {
 		return launchDaemon(args)
 	}
 	logger, logCloser, err := logfile.Open(settings.Current().LogFile, settings)

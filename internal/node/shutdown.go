@@ -30,6 +30,7 @@ func (n *node) supervise(ctx context.Context, signals <-chan os.Signal) error {
 			n.replication.Start()
 			n.logger.Info("Ready to accept connections")
 			close(n.ready)
+			n.tellSupervisorReady()
 		})
 	}()
 	for {

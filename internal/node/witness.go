@@ -107,6 +107,7 @@ func (n *node) runWitness(launcher *launcher) (err error) {
 		removePidFile = n.writePidFile(settings.PidFile)
 	}
 	launcher.report(nil)
+	n.tellSupervisorReady()
 
 	select {
 	case <-n.group.Done():
