@@ -18,6 +18,10 @@ func (c *comparison) markdown() string {
 		page.WriteString("- Three nodes: our own load, with nothing pinned; Redoubt as a group, and any other " +
 			"with two replicas, appendfsync always, and WAIT 2 0 at the end of each pipeline\n")
 	}
+	if slices.Contains(c.config.Suites, sentinelSuite) {
+		page.WriteString("- Sentinels: three of each product watch the " + watchedProgram + " on PATH and its two replicas, with nothing pinned, " +
+			"under one go-redis failover client\n")
+	}
 	if slices.Contains(c.config.Suites, reshardSuite) {
 		page.WriteString("- A new shard: three nodes without replicas, with appendfsync everysec, nothing pinned, and one go-redis client that " +
 			"keeps writing to the slots that move; Redoubt by GROUP REBALANCE, and any other by its own tool's --cluster reshard, " +
