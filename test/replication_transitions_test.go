@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"redoubt/test/harness"
 )
@@ -43,7 +44,7 @@ func TestAReplicaMadeReadOnlyWhileItLoadsCopiesTheStream(t *testing.T) {
 	harness.RedoubtOnly(t)
 	primary, replica := startEmptyPair(t)
 	primary.Do("SETRANGE", "wide", "8000000", "x")
-	for range 100 { // so that the load takes a while
+	for start := time.Now(); time.Since(start) < 300*time.Millisecond; { // so that the load takes about as long
 		primary.Do("BITOP", "NOT", "wide", "wide")
 	}
 	replica.CatchUpWith(primary)
