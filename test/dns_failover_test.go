@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"syscall"
 	"testing"
 	"time"
 
@@ -58,15 +57,9 @@ func (l *groupLoad) awaitWrites() {
 func TestPlainClientFollowsOurDNS(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]groupFault{
-		"killed": func(_ *harness.Network, primary *harness.Member, _ []*harness.Member) func() {
-			primary.Kill()
-			return func() { primary.Launch() }
-		},
+		"killed": killing,
 		// To the client this is a host that has lost its network: queries go unanswered too.
-		"paused": func(_ *harness.Network, primary *harness.Member, _ []*harness.Member) func() {
-			primary.Signal(syscall.SIGSTOP)
-			return func() { primary.Signal(syscall.SIGCONT) }
-		},
+		"paused":      pausing,
 		"partitioned": cutting(true, true),
 	} {
 		t.Run(name, func(t *testing.T) {

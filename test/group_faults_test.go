@@ -15,6 +15,16 @@ import (
 // A groupFault befalls the primary, and returns what mends it.
 type groupFault func(n *harness.Network, primary *harness.Member, others []*harness.Member) (mend func())
 
+func killing(_ *harness.Network, primary *harness.Member, _ []*harness.Member) (mend func()) {
+	primary.Kill()
+	return func() { primary.Launch() }
+}
+
+func pausing(_ *harness.Network, primary *harness.Member, _ []*harness.Member) (mend func()) {
+	primary.Signal(syscall.SIGSTOP)
+	return func() { primary.Signal(syscall.SIGCONT) }
+}
+
 func cutting(outward, inward bool) groupFault {
 	return func(n *harness.Network, primary *harness.Member, others []*harness.Member) func() {
 		for _, other := range others {
@@ -32,14 +42,8 @@ func cutting(outward, inward bool) groupFault {
 func TestGroupOutlivesItsPrimary(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]groupFault{
-		"killed": func(_ *harness.Network, primary *harness.Member, _ []*harness.Member) func() {
-			primary.Kill()
-			return func() { primary.Launch() }
-		},
-		"paused": func(_ *harness.Network, primary *harness.Member, _ []*harness.Member) func() {
-			primary.Signal(syscall.SIGSTOP)
-			return func() { primary.Signal(syscall.SIGCONT) }
-		},
+		"killed":      killing,
+		"paused":      pausing,
 		"partitioned": cutting(true, true),
 		"unheard":     cutting(true, false),
 		"deaf":        cutting(false, true),
