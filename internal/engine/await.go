@@ -16,7 +16,7 @@ type deferred struct {
 	cancel    context.CancelCauseFunc // if it is blocked on something else
 	muted     bool
 	thenClose bool
-	isSpared  atomic.Bool // see AwaitGroup
+	isSpared  bool // see AwaitGroup
 
 	done     atomic.Bool // publishes the rest
 	reply    resp.Writer

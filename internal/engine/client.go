@@ -41,7 +41,11 @@ func (c Client) MayBlock() bool { return !c.session.worker.inTransaction }
 // Block has wait write the reply, away from the loop. Its context ends if the
 // client hangs up or is unblocked, and it then replies as after a timeout.
 func (c Client) Block(wait func(ctx context.Context, reply *resp.Writer)) {
-	s, d, spec := c.session, new(deferred), c.session.worker.Spec
+	c.block(new(deferred), wait)
+}
+
+func (c Client) block(d *deferred, wait func(ctx context.Context, reply *resp.Writer)) {
+	s, spec := c.session, c.session.worker.Spec
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancelCause(context.Background())
 	s.worker.deferReply(d)
@@ -79,7 +83,7 @@ func (e *Engine) UnblockAll(err command.Error) {
 		}
 	}
 	for _, s := range e.clients.all() {
-		if d := s.seen().deferred; d != nil && !d.isSpared.Load() {
+		if d := s.seen().deferred; d != nil && !d.isSpared {
 			e.unblock(d, err)
 		}
 	}

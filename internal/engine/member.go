@@ -60,8 +60,7 @@ func (c Client) AwaitGroup(wait func(ctx context.Context, reply *resp.Writer)) {
 	s, w := c.session, c.session.worker
 	_, unsentBytes := s.conn.Buffered()
 	holdsNothing := w.collectNeeds() == 0 || unsentBytes == 0 && len(w.Reply.Bytes) == 0
-	c.Block(wait)
-	s.deferred.isSpared.Store(holdsNothing && !s.hasSubscriptions.Load())
+	c.block(&deferred{isSpared: holdsNothing && !s.hasSubscriptions.Load()}, wait)
 }
 
 // CloseClients drops their held replies, and has them look for the primary again.
@@ -69,7 +68,7 @@ func (c Client) AwaitGroup(wait func(ctx context.Context, reply *resp.Writer)) {
 func (e *Engine) CloseClients() {
 	for _, s := range e.clients.all() {
 		seen := s.seen()
-		isSpared := seen.deferred != nil && seen.deferred.isSpared.Load() && seen.isWaiting()
+		isSpared := seen.deferred != nil && seen.deferred.isSpared && seen.isWaiting()
 		isSpared = isSpared || e.space.HasSlots() && !s.usesData.Load() && !s.hasSubscriptions.Load()
 		_, unsentBytes := s.conn.Buffered()
 		// A replica or a peer may have asked for data first, and is not handed on until it has the reply.
